@@ -24,15 +24,18 @@ pub(crate) type Environment = &'static [(&'static str, &'static str)];
 /// How a case ended on one device.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "status", rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Outcome {
     /// The device behaved as it must.
     Passed,
     /// The case does not apply.
+    #[non_exhaustive]
     Skipped {
         /// What the device lacks, such as `fp16`.
         needs: String,
     },
     /// The device behaved otherwise.
+    #[non_exhaustive]
     Failed {
         /// What was expected, and what happened.
         message: String,
