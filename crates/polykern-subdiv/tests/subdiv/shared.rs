@@ -18,7 +18,7 @@ fn folder() -> Option<PathBuf> {
 #[test]
 fn every_shape_matches_where_the_shapes_are_at_hand() {
     let Some(folder) = folder() else {
-        return eprintln!("not run: there is no ../shared/subdiv, and no POLYKERN_SUBDIV_DATA");
+        return eprintln!("not run: POLYKERN_SUBDIV_DATA is not set");
     };
     let mut count = 0;
     for entry in fs::read_dir(folder.join("expected")).unwrap() {
