@@ -34,7 +34,8 @@ mod compiler;
 mod device;
 mod discovery;
 mod event;
-mod file;
+#[doc(hidden)]
+pub mod file;
 mod graph;
 mod image;
 mod interop;
