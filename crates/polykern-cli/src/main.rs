@@ -1,6 +1,7 @@
 //! The `polykern` program.
 
 mod commands;
+mod interrupt;
 mod npy;
 mod number;
 mod options;
@@ -9,9 +10,9 @@ mod output;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Parser;
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::prelude::*;
 
@@ -38,6 +39,10 @@ fn main() -> ExitCode {
         .with_span_events(FmtSpan::CLOSE)
         .log_internal_errors(false);
     tracing_subscriber::registry().with(to_stderr).with(log).init();
+    #[cfg(unix)]
+    if let Err(error) = interrupt::watch() {
+        tracing::warn!("cannot watch for signals: {error}");
+    }
 
     let mut out = Stdout::buffered();
     let result = command.run(&mut out);
@@ -52,5 +57,16 @@ fn main() -> ExitCode {
 }
 
 fn log_filter(text: &str) -> Result<Targets> {
-    Ok(if text.is_empty() { "warn" } else { text }.parse()?)
+    // Warnings stay on unless a later level says otherwise.
+    let mut directives = vec!["warn"];
+    for directive in text.split(',').map(str::trim).filter(|it| !it.is_empty()) {
+        // `Targets` would take a mistyped level for a crate's name.
+        let level = directive.rsplit_once('=').map_or(directive, |(_, level)| level);
+        ensure!(
+            !level.is_empty() && level.parse::<LevelFilter>().is_ok(),
+            "`{level}` is no level: use off, error, warn, info, debug or trace, or CRATE=LEVEL"
+        );
+        directives.push(directive);
+    }
+    Ok(directives.join(",").parse()?)
 }

@@ -117,8 +117,19 @@ fn read_header(file: &mut (impl Read + Seek)) -> Result<NpyHeader> {
     );
     let text = rest.get(..length).context("its header is cut short")?;
     check_nesting(text)?;
-    file.rewind()?;
-    NpyHeader::from_reader(file).context("its header is not valid")
+    let end = start.len() - rest.len() + length;
+    file.seek(SeekFrom::Start(end as u64))?;
+    let header = match start[6..8] {
+        [1 | 2, 0] => as_version_3(text),
+        _ => start[..end].to_vec(),
+    };
+    NpyHeader::from_reader(&header[..]).context("its header is not valid")
+}
+
+/// Headers before version 3 are in Latin-1, and the parser reads only UTF-8.
+fn as_version_3(latin_1: &[u8]) -> Vec<u8> {
+    let text: String = latin_1.iter().copied().map(char::from).collect();
+    [b"\x93NUMPY\x03\x00", &(text.len() as u32).to_le_bytes()[..], text.as_bytes()].concat()
 }
 
 fn check_nesting(header: &[u8]) -> Result<()> {

@@ -13,7 +13,8 @@ pub(crate) struct Usage(pub(crate) String);
 /// `--device`
 #[derive(clap::Args)]
 pub(crate) struct DeviceOption {
-    /// cuda, opencl, cuda:1, gpu, cpu, a UUID, a PCI address, part of a name, local-rank, or all
+    /// cuda, opencl, cuda:1, gpu, cpu, a UUID, a PCI address, part of a name, or local-rank. run,
+    /// check, conformance and bench also take all
     #[arg(long, value_name = "D")]
     device: Option<String>,
 }
@@ -40,6 +41,11 @@ impl DeviceOption {
 
     /// Opens the best matching device.
     pub(crate) fn open(&self) -> Result<Device> {
+        // In the environment, `all` must suit every command, as it does `Device::best`.
+        ensure!(
+            self.device.is_none() || !self.is_all(),
+            Usage("this command uses one device, so --device cannot be `all`".into())
+        );
         Ok(self.selector().map_or_else(Device::best, |selector| Device::open(&selector))?)
     }
 
@@ -53,16 +59,18 @@ impl DeviceOption {
         let matches = self.matches()?;
         let able = matches.iter().find(|found| source.runs_on(found.info().language));
         let device = able.with_context(|| {
-            let languages: Vec<_> = matches.iter().map(takes_only).collect();
-            format!("no matching device can compile {}: {}", source.name(), languages.join("; "))
+            let reasons: Vec<_> = matches.iter().filter_map(|it| refusal(it, source)).collect();
+            format!("no matching device can compile {}\n  {}", source.name(), reasons.join("\n  "))
         })?;
         Ok(device.open()?)
     }
 }
 
-/// Why a source in another language does not run on `device`.
-pub(crate) fn takes_only(device: &FoundDevice) -> String {
-    format!("{} takes only {} and the portable dialect", device.id(), device.info().language)
+/// Why `source` does not run on `device`, if it does not.
+pub(crate) fn refusal(device: &FoundDevice, source: &Source) -> Option<String> {
+    let language = device.info().language;
+    let reason = (!source.runs_on(language)).then(|| source.to_unit(language).err())??;
+    Some(format!("{}: {reason}", device.id()))
 }
 
 /// How to compile a kernel file.

@@ -2,15 +2,17 @@
 
 use std::collections::HashSet;
 use std::fmt::Display;
-use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use polykern::Project;
+use polykern::{Project, file};
 use serde::Serialize;
 use tabwriter::TabWriter;
+
+use crate::interrupt;
+use crate::options::Usage;
 
 /// Standard output, where a reader that has left is no error: the command still writes its files,
 /// and its exit code still tells how the work went.
@@ -87,36 +89,29 @@ pub(crate) fn spare_project<'a>(
     Ok(())
 }
 
-/// Creates or replaces a file in one step: if `write` fails, the old content stays.
+/// Refuses a name that suggests a file of another kind. A pipe or a device may have any name.
+pub(crate) fn check_extension(path: &Path, extensions: &[&str]) -> Result<(), Usage> {
+    if extensions.iter().any(|it| has_extension(path, it)) || file::is_stream(path) {
+        return Ok(());
+    }
+    Err(Usage(format!("`{}` does not end in .{}", path.display(), extensions.join(" or ."))))
+}
+
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
+}
+
+/// Creates or replaces a file in one step: if `write` fails or is interrupted, the old content stays.
 pub(crate) fn write_file(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
-    replace(path, |file| {
-        let mut writer = BufWriter::new(file);
-        write(&mut writer)?;
-        Ok(writer.flush()?)
-    })
-    .with_context(|| format!("cannot write {}", path.display()))
-}
-
-fn replace(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<()> {
-    let old = fs::metadata(path).ok();
-    let path = match &old {
-        // A pipe or a device must not be renamed over, and neither must a link.
-        Some(old) if !old.is_file() => return write(&File::create(path)?),
-        Some(_) => path.canonicalize()?,
-        None => std::path::absolute(path)?,
-    };
-    let folder = path.parent().context("the path names no file")?;
-    // Unlike a private temporary file, one from `create_new` gets the usual permissions.
-    let draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
-    if let Some(old) = old {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    write(draft.as_file())?;
-    draft.persist(path).map_err(|failure| failure.error)?;
-    Ok(())
+    let result = file::replace_with(path, |out, draft| {
+        interrupt::set_draft(draft);
+        write(out)
+    });
+    interrupt::set_draft(None);
+    result.with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// A size such as `48 KiB` or `79.2 GiB`.
@@ -130,35 +125,6 @@ pub(crate) fn bytes(count: u64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_failed_write_leaves_the_old_file_alone() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("out");
-        fs::write(&path, "old").unwrap();
-        let result = write_file(&path, |out| {
-            out.write_all(&[0; 100_000])?;
-            anyhow::bail!("stopped half way")
-        });
-        assert!(result.is_err());
-        assert_eq!(fs::read(&path).unwrap(), b"old");
-        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-    }
-
-    #[cfg(unix)]
-    #[test]
-    fn writing_keeps_links_and_permissions() {
-        use std::os::unix::fs::{PermissionsExt, symlink};
-        let folder = tempfile::tempdir().unwrap();
-        let [real, link] = ["real", "link"].map(|name| folder.path().join(name));
-        fs::write(&real, "old").unwrap();
-        fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
-        symlink(&real, &link).unwrap();
-        write_file(&link, |out| Ok(out.write_all(b"new")?)).unwrap();
-        assert!(link.is_symlink());
-        assert_eq!(fs::read(&real).unwrap(), b"new");
-        assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o640);
-    }
 
     #[test]
     fn sizes_take_the_largest_unit() {

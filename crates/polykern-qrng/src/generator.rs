@@ -11,6 +11,7 @@ use crate::{Formula, Real, Sequence, invalid, table};
 
 /// Where coordinate d of the i-th of N points in D dimensions goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Layout {
     /// At `d * N + i`, as in cuRAND.
     #[default]
@@ -29,10 +30,10 @@ pub enum Layout {
 ///
 /// let queue = polykern::Device::best()?.queue();
 /// let sequence = Sequence::sobol(16)?;
-/// let generator = Generator::new(queue.device(), &sequence).layout(Layout::PointMajor);
+/// let generator = Generator::new(queue.device(), &sequence).with_layout(Layout::PointMajor);
 /// let paths = queue.zeros::<f32>(1000 * 16)?;
 /// for seed in 0..4 {
-///     generator.sequence(&sequence.scrambled(seed)).normal(&queue, 0..1000, &paths)?;
+///     generator.with_sequence(&sequence.scrambled(seed)).normal(&queue, 0..1000, &paths)?;
 /// }
 /// # Ok::<(), polykern::Error>(())
 /// ```
@@ -67,20 +68,35 @@ impl Generator {
 
     /// One like this that draws from another sequence.
     #[must_use]
-    pub fn sequence(&self, sequence: &Sequence) -> Self {
+    pub fn with_sequence(&self, sequence: &Sequence) -> Self {
         Self { sequence: sequence.clone(), tables: Arc::default(), ..self.clone() }
     }
 
     /// One like this that writes another layout.
     #[must_use]
-    pub fn layout(&self, layout: Layout) -> Self {
+    pub fn with_layout(&self, layout: Layout) -> Self {
         Self { layout, ..self.clone() }
     }
 
     /// One like this that makes normal values by another formula.
     #[must_use]
-    pub fn formula(&self, formula: Formula) -> Self {
+    pub fn with_formula(&self, formula: Formula) -> Self {
         Self { formula, ..self.clone() }
+    }
+
+    /// The sequence that it draws from.
+    pub fn sequence(&self) -> &Sequence {
+        &self.sequence
+    }
+
+    /// Where it puts each coordinate.
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// How it makes normal values.
+    pub fn formula(&self) -> Formula {
+        self.formula
     }
 
     /// Enqueues the coordinates of `points`, times 2^32.
@@ -180,22 +196,22 @@ mod tests {
     #[test]
     fn either_tiling_covers_more_than_the_largest_grid() -> Result<()> {
         let sequence = Sequence::niederreiter(7)?.scrambled(1);
-        let (first, count) = (u32::MAX - 70_000, 70_001);
+        let (first, count) = (Sequence::PERIOD - 70_001, 70_001);
         for device in Device::all()? {
             for kind in [DeviceKind::Gpu, DeviceKind::Cpu] {
                 let mut info = device.info().clone();
                 (info.kind, info.max_groups) = (kind, [3, 2, 1]);
                 let generator = Generator::with_tiling(&device, &sequence, Tiling::new(&info));
                 for layout in [Layout::DimensionMajor, Layout::PointMajor] {
-                    let (queue, points) = (device.queue(), first.into()..Sequence::PERIOD);
+                    let (queue, points) = (device.queue(), first..Sequence::PERIOD);
                     let out = queue.zeros(7 * count)?;
-                    generator.layout(layout).integers(&queue, points, &out)?;
+                    generator.with_layout(layout).integers(&queue, points, &out)?;
                     for (at, integer) in queue.download(&out)?.into_iter().enumerate() {
                         let (dimension, point) = match layout {
                             Layout::DimensionMajor => (at / count, at % count),
                             Layout::PointMajor => (at % 7, at / 7),
                         };
-                        let expected = sequence.integer(dimension, first + point as u32);
+                        let expected = sequence.integer(dimension, first + point as u64);
                         assert_eq!(Some(integer), expected, "{device}, {kind}, {layout:?}, {at}");
                     }
                 }

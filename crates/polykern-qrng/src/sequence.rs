@@ -19,7 +19,7 @@ pub(crate) type Directions = [u32; BITS];
 /// ```
 /// use polykern_qrng::{Order, Sequence};
 ///
-/// let like_scipy = Sequence::sobol(5)?.order(Order::Gray);
+/// let like_scipy = Sequence::sobol(5)?.with_order(Order::Gray);
 /// assert_eq!(like_scipy.integer(0, 2), Some(3 << 30)); // 0.75
 /// let replicas: Vec<_> = (0..8).map(|seed| like_scipy.scrambled(seed)).collect();
 /// # Ok::<(), polykern::Error>(())
@@ -79,7 +79,7 @@ impl Sequence {
 
     /// The same points in this order.
     #[must_use]
-    pub fn order(&self, order: Order) -> Self {
+    pub fn with_order(&self, order: Order) -> Self {
         Self { order, ..self.clone() }
     }
 
@@ -108,9 +108,15 @@ impl Sequence {
         self.dimensions.len()
     }
 
+    /// The order of the points.
+    pub fn order(&self) -> Order {
+        self.order
+    }
+
     /// One coordinate of point `index`, times 2^32, worked out on the host. `None` if there is no
-    /// such dimension.
-    pub fn integer(&self, dimension: usize, index: u32) -> Option<u32> {
+    /// such dimension, or if `index` is not below [`PERIOD`](Self::PERIOD).
+    pub fn integer(&self, dimension: usize, index: u64) -> Option<u32> {
+        let index = u32::try_from(index).ok()?;
         let Dimension { directions, shift, .. } = self.dimensions.get(dimension)?;
         let code = match self.order {
             Order::Natural => index,

@@ -27,7 +27,8 @@ pub(crate) fn build(sequence: &Sequence, layout: Layout) -> Vec<u32> {
 }
 
 fn entries(sequence: &Sequence, dimension: usize) -> [u32; ENTRIES] {
-    let integer = |index| sequence.integer(dimension, index).expect("the dimension is in range");
+    let integer =
+        |index: u32| sequence.integer(dimension, index.into()).expect("the dimension is in range");
     let origin = integer(0);
     std::array::from_fn(|entry| match entry {
         // A look-up takes one entry for each digit, so only the first digit's hold the origin.

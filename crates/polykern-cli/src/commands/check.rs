@@ -24,17 +24,28 @@ pub(crate) struct Options {
 impl Options {
     pub(crate) fn run(self, out: &mut dyn Write) -> Result<()> {
         let project = Project::load(&self.manifest)?;
+        let checked = self.check(&project, out)?;
+        ensure!(
+            checked > 0 || project.kernels().is_empty(),
+            "no kernel was checked: choose another --device, or for .cu sources a --target such as \
+             sm_90"
+        );
+        Ok(())
+    }
+
+    /// Gives the count of kernels that were checked, summed over the devices.
+    fn check(&self, project: &Project, out: &mut dyn Write) -> Result<usize> {
         if let Some(target) = &self.target {
-            return report(out, target, &project, for_target(&project, target)?);
+            return report(out, target, project, for_target(project, target)?);
         }
         if !self.device.is_all() {
             let device = self.device.open()?;
-            return report(out, device.id(), &project, on_device(&project, &device)?);
+            return report(out, device.id(), project, on_device(project, &device)?);
         }
-        let mut failed = Vec::new();
+        let (mut total, mut failed) = (0, Vec::new());
         for found in self.device.matches()? {
-            match found.open().and_then(|device| on_device(&project, &device)) {
-                Ok(checked) => report(out, found.id(), &project, checked)?,
+            match found.open().and_then(|device| on_device(project, &device)) {
+                Ok(checked) => total += report(out, found.id(), project, checked)?,
                 Err(error) => {
                     output::note(format_args!("{}: {error}", found.id()));
                     failed.push(found.id().to_owned());
@@ -42,7 +53,7 @@ impl Options {
             }
         }
         ensure!(failed.is_empty(), "the check failed on {}", failed.join(", "));
-        Ok(())
+        Ok(total)
     }
 }
 
@@ -67,11 +78,12 @@ fn progress() -> impl FnMut(Progress<'_>) {
     }
 }
 
-fn report(out: &mut dyn Write, place: &str, project: &Project, checked: usize) -> Result<()> {
+fn report(out: &mut dyn Write, place: &str, project: &Project, checked: usize) -> Result<usize> {
     let declared = project.kernels().len();
     write!(out, "{place}: {checked} of {declared} kernels are as declared")?;
     if checked < declared {
         write!(out, "; the rest have no source for it")?;
     }
-    Ok(writeln!(out)?)
+    writeln!(out)?;
+    Ok(checked)
 }

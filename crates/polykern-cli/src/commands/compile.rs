@@ -15,7 +15,7 @@ pub(crate) struct Options {
     /// The architectures to compile for, such as sm_80,sm_90
     #[arg(long = "target", value_name = "TARGETS", value_delimiter = ',', required = true)]
     targets: Vec<String>,
-    /// The file to write [default: the manifest's name, ending in .pkb]
+    /// The .pkb file to write [default: the manifest's name, ending in .pkb]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 }
@@ -24,6 +24,7 @@ impl Options {
     pub(crate) fn run(self, out: &mut dyn Write) -> Result<()> {
         let project = Project::load(&self.manifest)?;
         let path = self.output.unwrap_or_else(|| self.manifest.with_extension("pkb"));
+        output::check_extension(&path, &["pkb"])?;
         output::spare_project(&self.manifest, &project, [&path])?;
         let compilers = self.targets.iter().map(|target| Compiler::for_target(target.trim()));
         let compilers = compilers.collect::<Result<Vec<_>, _>>()?;

@@ -87,13 +87,18 @@ impl Options {
         if first.saturating_add(count) > period {
             bail!("{count} points from index {first} run past the period of {period}");
         }
+        let is_stdout = self.output.as_os_str() == "-";
+        if !is_stdout {
+            output::check_extension(&self.output, &["npy", "csv"])?;
+        }
         let sequence = self.sequence()?;
+        let queue = self.device.open()?.queue();
         let dimensions = self.dimensions as u64;
         let shape = if self.point_major { [count, dimensions] } else { [dimensions, count] };
 
         let as_csv = |out: &mut dyn Write| {
             let mut row_ends = (1..=shape[1]).map(|column| column == shape[1]).cycle();
-            self.generate(&sequence, fill, |values| {
+            self.generate(&queue, &sequence, fill, |values| {
                 for (value, ends_row) in values.iter().zip(&mut row_ends) {
                     write!(out, "{value:?}{}", if ends_row { '\n' } else { ',' })?;
                 }
@@ -102,17 +107,16 @@ impl Options {
         };
         let as_npy = |out: &mut dyn Write| {
             npy::write_header(out, npy::dtype_of(scalar).expect("NumPy has these types"), &shape)?;
-            self.generate(
-                &sequence,
-                fill,
-                |values| Ok(out.write_all(bytemuck::cast_slice(values))?),
-            )
+            self.generate(&queue, &sequence, fill, |values| {
+                Ok(out.write_all(bytemuck::cast_slice(values))?)
+            })
         };
-        match self.output.extension().map(|extension| extension.to_ascii_lowercase()) {
-            _ if self.output.as_os_str() == "-" => until_unread(as_csv),
-            Some(extension) if extension == "csv" => output::write_file(&self.output, as_csv),
-            Some(extension) if extension == "npy" => output::write_file(&self.output, as_npy),
-            _ => bail!(Usage(format!("{} ends in neither .npy nor .csv", self.output.display()))),
+        if is_stdout {
+            until_unread(as_csv)
+        } else if output::has_extension(&self.output, "csv") {
+            output::write_file(&self.output, as_csv)
+        } else {
+            output::write_file(&self.output, as_npy)
         }
     }
 
@@ -121,21 +125,21 @@ impl Options {
             Construction::Niederreiter => Sequence::niederreiter(self.dimensions)?,
             Construction::Sobol => Sequence::sobol(self.dimensions)?,
         };
-        let ordered = plain.order(if self.gray { Order::Gray } else { Order::Natural });
+        let ordered = plain.with_order(if self.gray { Order::Gray } else { Order::Natural });
         Ok(self.scramble.map_or_else(|| ordered.clone(), |seed| ordered.scrambled(seed)))
     }
 
     /// Hands over all the values in the file's order, a chunk at a time.
     fn generate<T: Pod>(
         &self,
+        queue: &Queue,
         sequence: &Sequence,
         fill: Fill<T>,
         mut take: impl FnMut(&[T]) -> Result<()>,
     ) -> Result<()> {
-        let queue = self.device.open()?.queue();
         let generator = Generator::new(queue.device(), sequence)
-            .layout(if self.point_major { Layout::PointMajor } else { Layout::DimensionMajor })
-            .formula(if self.moro { Formula::Moro } else { Formula::Minimax });
+            .with_layout(if self.point_major { Layout::PointMajor } else { Layout::DimensionMajor })
+            .with_formula(if self.moro { Formula::Moro } else { Formula::Minimax });
 
         // A chunk is whole rows of the file, or part of one.
         let Self { dimensions, first, count, .. } = *self;
@@ -151,11 +155,11 @@ impl Options {
         let mut values = vec![T::zeroed(); buffer.len()];
         for start in (0..dimensions).step_by(chunk_dimensions) {
             let selected = sequence.select(start..dimensions.min(start + chunk_dimensions))?;
-            let generator = generator.sequence(&selected);
+            let generator = generator.with_sequence(&selected);
             for done in (0..count).step_by(chunk_points as usize) {
                 let points = chunk_points.min(count - done);
                 let chunk = buffer.view(..points as usize * selected.dimensions())?;
-                fill(&generator, &queue, first + done..first + done + points, &chunk)?;
+                fill(&generator, queue, first + done..first + done + points, &chunk)?;
                 queue.read(&chunk, &mut values[..chunk.len()])?;
                 take(&values[..chunk.len()])?;
                 progress.inc(1);

@@ -44,6 +44,7 @@ enum Scheme {
 
 impl Options {
     pub(crate) fn run(self) -> Result<()> {
+        output::check_extension(&self.output, &["obj"])?;
         let model = self.read().with_context(|| format!("cannot read {}", self.input.display()))?;
         if !model.dropped.is_empty() {
             output::note(format_args!("note: the output leaves out {}", model.dropped.join(", ")));

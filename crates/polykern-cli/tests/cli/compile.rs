@@ -30,8 +30,8 @@ fn it_writes_machine_code_ptx_and_reflection() {
     let code = |card, target| {
         let card = Target::gpu(Language::Cuda, Some(card));
         let plan = project.plan(&card, &project.values_for(&card)).unwrap();
-        let unit = plan.units[0].source.to_unit(Language::Cuda).unwrap();
-        let mut found = prebuilt.find(&unit, &|other| (other == target).then_some(0)).unwrap();
+        let rank = |other: &str| (other == target).then_some(0);
+        let mut found = prebuilt.find(&plan.units[0].source, Language::Cuda, &rank).unwrap();
         let binary = found.next().unwrap().unwrap();
         assert_eq!(binary.interface.unwrap().kernels[0].to_string(), "put(x: *mut i32)");
         String::from_utf8_lossy(&binary.code).into_owned()
@@ -47,9 +47,9 @@ fn it_writes_machine_code_ptx_and_reflection() {
 fn the_file_is_the_same_wherever_and_whenever_it_is_made() {
     let [first, second] = [(); 2].map(|()| {
         let folder = with_project("i32");
-        let mut command = folder.command("compile app/kernels.toml --target sm_80 -o out");
+        let mut command = folder.command("compile app/kernels.toml --target sm_80 -o out.pkb");
         finish(command.env("POLYKERN_CACHE_MIB", "0"), 0);
-        fs::read(folder.path("out")).unwrap()
+        fs::read(folder.path("out.pkb")).unwrap()
     });
     assert!(first == second);
 }
@@ -62,8 +62,10 @@ fn a_failure_keeps_the_old_file() {
     folder.refuses("compile app/kernels.toml --target sm_80,volta", 1, "unknown target `volta`");
     for source in ["app/kernels.toml", "app/put.pk"] {
         let command = format!("compile app/kernels.toml --target sm_80 -o {source}");
-        folder.refuses(&command, 1, "is one of the project's sources");
+        folder.refuses(&command, 2, "does not end in .pkb");
     }
+    fs::copy(folder.path("app/kernels.toml"), folder.path("app/odd.pkb")).unwrap();
+    folder.refuses("compile app/odd.pkb --target sm_80", 1, "is one of the project's sources");
     folder.refuses("compile app/kernels.toml", 2, "--target");
     assert_eq!(fs::read(folder.path("app/kernels.pkb")).unwrap(), b"old");
 }

@@ -1,7 +1,7 @@
 use polykern::Language;
 use serde_json::{Value, json};
 
-use crate::harness::{Folder, devices};
+use crate::harness::{Folder, devices, finish};
 
 /// Every device, and an architecture with no device.
 fn places() -> impl Iterator<Item = String> {
@@ -69,4 +69,21 @@ fn a_compile_error_names_the_file_and_line() {
         folder.refuses(&format!("inspect broken.pk --device {id}"), 1, position);
     }
     folder.refuses("inspect absent.pk", 1, "absent.pk");
+}
+
+#[test]
+fn a_device_that_cannot_take_a_file_gives_the_true_reason() {
+    let folder = Folder::new();
+    for (id, _) in devices().into_iter().filter(|(_, language)| *language == Language::OpenCl) {
+        let line = format!("inspect portable.pk --instantiate x<int> --device {id}");
+        folder.refuses(&line, 1, "OpenCL C has no templates");
+        folder.refuses(&format!("inspect native.cu --device {id}"), 1, "native.cu is CUDA");
+    }
+}
+
+#[test]
+fn all_devices_are_refused_as_a_flag_but_not_in_the_environment() {
+    let folder = Folder::new();
+    folder.refuses("inspect portable.pk --device all", 2, "uses one device");
+    finish(folder.command("inspect portable.pk").env("POLYKERN_DEVICE", "all"), 0);
 }

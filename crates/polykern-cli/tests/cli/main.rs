@@ -6,6 +6,8 @@ mod conformance;
 mod devices;
 mod harness;
 mod inspect;
+#[cfg(unix)]
+mod interrupt;
 mod json;
 mod npy;
 mod projects;

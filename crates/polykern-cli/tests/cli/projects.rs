@@ -48,6 +48,27 @@ fn check_counts_the_kernels_of_each_device() {
 }
 
 #[test]
+fn check_fails_if_it_checks_nothing() {
+    let folder = project();
+    folder.write("k.cl", "kernel void k(int x) {}");
+    folder.write("k.cu", "__global__ void k(int x) {}");
+    let check = |place: &str, can_check: bool| {
+        let mut command = folder.command(&format!("check k.toml {place}"));
+        let (_, stderr) = finish(&mut command, if can_check { 0 } else { 1 });
+        assert_eq!(stderr.contains("no kernel was checked"), !can_check, "{stderr}");
+    };
+    for (file, wanted) in [("k.cl", Language::OpenCl), ("k.cu", Language::Cuda)] {
+        let kernel = format!("name = 'k'\nsources = ['{file}']\nargs = ['x: i32']");
+        folder.write("k.toml", format!("version = 1\n[[kernel]]\n{kernel}"));
+        check("--target sm_90", wanted == Language::Cuda);
+        check("--device all", devices().iter().any(|(_, language)| *language == wanted));
+        for (id, language) in devices() {
+            check(&format!("--device {id}"), language == wanted);
+        }
+    }
+}
+
+#[test]
 fn check_lists_every_fault() {
     let folder = project();
     folder.write("kernels.toml", MANIFEST.replace("*mut i", "*mut u"));

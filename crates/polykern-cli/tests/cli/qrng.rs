@@ -73,7 +73,7 @@ fn chunks_join_without_a_seam() {
             };
             assert_eq!(
                 Some(values[at]),
-                sequence.integer(dimension, first as u32 + point as u32),
+                sequence.integer(dimension, first + point as u64),
                 "{shape}"
             );
         }
@@ -92,8 +92,9 @@ fn a_refusal_keeps_the_old_file() {
         ),
         ("--dimensions 3 --first 18446744073709551615 --count 2 -o x.npy", 1, "past the period"),
         ("--dimensions 0 --count 2 -o x.npy", 1, "1 to 21201 dimensions, not 0"),
-        ("--dimensions 3 --count 2 -o x.npy --device nothing", 1, "no device matches"),
-        ("--dimensions 3 --count 2 -o x.txt", 2, "x.txt ends in neither .npy nor .csv"),
+        ("--dimensions 3 --count 2 -o x.npy --device nothing", 1, "error: no device matches"),
+        ("--dimensions 3 --count 2 -o x.txt", 2, "`x.txt` does not end in .npy or .csv"),
+        ("--dimensions 3 --count 2 -o x.npy --device all", 2, "uses one device"),
         ("--dimensions 3 --count 2 -o x.npy --normal --type u32", 2, "need --type f32 or f64"),
         ("--dimensions 3 --count 2 -o x.npy --moro", 2, "--normal"),
     ] {

@@ -154,7 +154,21 @@ fn a_malformed_command_line_exits_with_2() {
         ("--cover 1 data=zeros:-1", "`-1` is no count"),
         ("--cover 1 data=1 data=2", "`data` is given more than once"),
         ("--cover 1 --save a=o.npy --save b=o.npy", "o.npy is saved to more than once"),
+        ("--cover 1 --save data=portable.pk", "`portable.pk` does not end in .npy"),
+        ("--cover 1 --save data=-", "`-` does not end in .npy"),
     ] {
         folder.refuses(&format!("run portable.pk scale {arguments}"), 2, expected);
+    }
+}
+
+#[test]
+fn advice_is_in_the_words_of_the_command_line() {
+    let folder = Folder::new();
+    for (id, language) in devices() {
+        let line = format!("run portable.pk scale data=zeros:7 factor=1 --exact 7 --device {id}");
+        folder.refuses(&format!("{line} --group-size 2"), 1, "; use --cover");
+        if language == Language::OpenCl {
+            folder.refuses(&format!("{line} --local-memory 8"), 1, "pass local:COUNT");
+        }
     }
 }

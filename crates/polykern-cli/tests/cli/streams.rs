@@ -33,3 +33,37 @@ fn a_closed_pipe_ends_a_stream_of_points() {
     let folder = Folder::new();
     finish(folder.command("qrng --dimensions 99 --count 4294967296 -o -").stdout(writer), 0);
 }
+
+#[cfg(unix)]
+#[test]
+fn pipes_and_devices_need_no_extension() {
+    let folder = Folder::new();
+    folder.write("in.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    let subdivide = "subdivide in.obj --scheme loop --levels 1 -o /dev/stdout";
+    assert!(folder.stdout(subdivide).starts_with("v "));
+    folder.stdout("qrng --dimensions 1 --count 1 -o /dev/null");
+
+    let redirected = std::fs::File::create(folder.path("redirected")).unwrap();
+    let mut command = folder.command(&format!("{DOUBLE} --save data=/dev/stdout"));
+    finish(command.stdout(redirected), 0);
+    folder.assert_same_array("redirected", "doubled.npy");
+}
+
+#[test]
+fn a_mistyped_log_filter_hides_no_warning() {
+    let folder = Folder::new();
+    for filter in ["warning", "info,debg", "polykern=", "polykern=loud"] {
+        folder.refuses(&format!("devices --log {filter}"), 2, "is no level");
+    }
+    for (filter, warns) in [("polykrn=debug", true), (",", true), ("error", false)] {
+        let mut command = folder.command(&format!("{DOUBLE} --device local-rank --log {filter}"));
+        // The warning is that no launcher has set a rank.
+        for (name, _) in std::env::vars_os() {
+            if name.to_string_lossy().contains("LOCAL") {
+                command.env_remove(name);
+            }
+        }
+        let (_, stderr) = finish(&mut command, 0);
+        assert_eq!(stderr.contains("taking local rank 0"), warns, "{filter}: {stderr}");
+    }
+}

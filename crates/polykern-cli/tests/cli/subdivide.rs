@@ -69,6 +69,11 @@ fn a_failure_leaves_the_old_output() {
     refuses(SQUARE, "--scheme loop --levels 1", 1, "in.obj: line 5: Loop subdivision takes only");
     refuses(SQUARE, "--scheme catmark --levels 20", 1, "level 20 needs 1.10e12 vertices");
     refuses(SQUARE, "--scheme butterfly --levels 1", 2, "bilinear, catmark, loop");
+    refuses(SQUARE, "--scheme catmark --levels 1 --device all", 2, "uses one device");
+    for name in ["out.stl", "-"] {
+        let line = format!("subdivide in.obj -o {name} --scheme catmark --levels 1");
+        folder.refuses(&line, 2, "does not end in .obj");
+    }
     let huge = SQUARE.replace('8', "3e38");
     refuses(&huge, "--scheme catmark --levels 1", 1, "the coordinates overflow");
     folder.refuses(

@@ -27,7 +27,7 @@ macro_rules! call {
 /// Times `count` points in 3 dimensions the way that ours are timed: a batch between two events.
 pub(crate) fn time(device: &Device, count: usize) -> Result<Peer> {
     let ordinal = device.id().trim_start_matches("cuda:").parse()?;
-    let sequence = Sequence::sobol(3)?.order(Order::Gray);
+    let sequence = Sequence::sobol(3)?.with_order(Order::Gray);
 
     // SAFETY: the signatures are those of cuda.h and curand.h, and `out` holds 3 x `count` floats.
     unsafe {
@@ -78,7 +78,7 @@ pub(crate) fn time(device: &Device, count: usize) -> Result<Peer> {
             let from = out + (3 * count * 4 - size_of_val(&last)) as u64;
             call!(cuda.cuMemcpyDtoH_v2(last.as_mut_ptr() => *mut f32, from => u64, size_of_val(&last) => usize));
             for (index, value) in ((BATCH + 1) * count as u32 - 1000..).zip(last) {
-                check(value.into(), is_normal, sequence.integer(2, index))?;
+                check(value.into(), is_normal, sequence.integer(2, index.into()))?;
             }
             Ok(time)
         };

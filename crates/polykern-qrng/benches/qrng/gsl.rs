@@ -15,7 +15,7 @@ type Opaque = *mut c_void;
 /// point a call, into doubles. Its rate is steady, so an eighth of the points stands for all.
 pub(crate) fn time(count: usize) -> Result<Peer> {
     let names = [libloading::library_filename("gsl"), "libgsl.so.28".into(), "libgsl.so.27".into()];
-    let sequence = Sequence::niederreiter(3)?.order(Order::Gray);
+    let sequence = Sequence::niederreiter(3)?.with_order(Order::Gray);
     let mut points = vec![[0.0; 3]; count / 8];
 
     // SAFETY: the signatures are those of gsl_qrng.h and gsl_cdf.h, and a point has room for the
@@ -47,7 +47,7 @@ pub(crate) fn time(count: usize) -> Result<Peer> {
                 Ok(time)
             })?;
             for (index, point) in points.iter().enumerate().step_by(1009) {
-                check(point[2], is_normal, sequence.integer(2, index as u32))?;
+                check(point[2], is_normal, sequence.integer(2, index as u64))?;
             }
             anyhow::Ok(time * 8)
         };

@@ -106,22 +106,23 @@ impl Bench {
         let count = self.values / case.dimensions;
         let (first, count) = if case.is_odd { (1_234_567, count | 1) } else { (0, count) };
         let sequence = Sequence::sobol(case.dimensions)?;
-        let generator = self.generator.sequence(&sequence).layout(case.layout);
-        let points = || u64::from(first)..u64::from(first) + count as u64;
+        let generator = self.generator.with_sequence(&sequence).with_layout(case.layout);
+        let points = || first..first + count as u64;
 
         let out = queue.zeros::<T>(count * case.dimensions)?;
         let words = out.cast::<u32>()?;
         let fill = self.time(|| queue.fill(&words, f32::NAN.to_bits()))?;
         let time = self.time(|| match case.normal {
             None => generator.uniform(queue, points(), &out),
-            Some(formula) => generator.formula(formula).normal(queue, points(), &out),
+            Some(formula) => generator.with_formula(formula).normal(queue, points(), &out),
         })?;
         check_samples(queue, &out, case.normal.is_some(), |at| {
             let (dimension, point) = match case.layout {
                 Layout::DimensionMajor => (at / count, at % count),
                 Layout::PointMajor => (at % case.dimensions, at / case.dimensions),
+                other => unreachable!("{other:?}"),
             };
-            sequence.integer(dimension, first + point as u32)
+            sequence.integer(dimension, first + point as u64)
         })?;
 
         let kind = if case.normal.is_some() { "normal" } else { "uniform" };
@@ -139,11 +140,11 @@ impl Bench {
         let Self { queue, values, .. } = self;
         let (input, out) = (queue.zeros::<f32>(*values)?, queue.zeros::<f32>(*values)?);
         let sequence = Sequence::sobol(1)?;
-        self.generator.sequence(&sequence).uniform(queue, 0..*values as u64, &input)?;
+        self.generator.with_sequence(&sequence).uniform(queue, 0..*values as u64, &input)?;
         let inverse = InverseNormal::new(queue.device(), Formula::Minimax);
         let copy = self.time(|| queue.copy(&input, &out))?;
         let time = self.time(|| inverse.apply(queue, &input, &out))?;
-        check_samples(queue, &out, true, |at| sequence.integer(0, at as u32))?;
+        check_samples(queue, &out, true, |at| sequence.integer(0, at as u64))?;
         println!("{}", row("inverse", "buffer to buffer", time, "copy", copy));
         Ok(())
     }

@@ -54,7 +54,7 @@ fn main() -> Result<()> {
     let grid = Grid::groups(128, [128, DIMENSIONS]);
     // SAFETY: `out` holds `COUNT` values for each row of the group, and so does the table a row.
     let points = run("points", &|| unsafe { queue.launch(&generate, grid, arguments) })?;
-    let exact = (0..VALUES).map(|at| digits((at / COUNT) as usize, at % COUNT) + 1);
+    let exact = (0..VALUES).map(|at| digits((at / COUNT) as usize, (at % COUNT).into()) + 1);
     let is_exact = exact.map(|digits| digits as f32 / (1u32 << DIGITS) as f32).eq(points);
     ensure!(is_exact, "the points differ from the host's");
     println!("  they equal the host's bit for bit");

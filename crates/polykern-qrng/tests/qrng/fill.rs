@@ -19,14 +19,14 @@ fn shapes() -> impl Iterator<Item = (usize, Range<u64>)> {
 #[test]
 fn every_shape_holds_the_sequences_own_points() -> Result<()> {
     for (dimensions, points) in shapes() {
-        let sequence = Sequence::niederreiter(dimensions)?.order(Order::Gray).scrambled(3);
+        let sequence = Sequence::niederreiter(dimensions)?.with_order(Order::Gray).scrambled(3);
         for layout in LAYOUTS {
             let integers = expected(&sequence, points.clone(), layout);
             let doubles: Vec<_> = integers.iter().copied().map(probability).collect();
             let len = integers.len();
             for rig in rigs() {
                 let case = format!("{}, {dimensions} x {points:?}, {layout:?}", rig.device);
-                let generator = rig.generator(&sequence).layout(layout);
+                let generator = rig.generator(&sequence).with_layout(layout);
                 let drawn = rig.draw(&generator, Generator::integers, points.clone(), len);
                 assert!(drawn == integers, "{case}");
                 // A packet holds half as many doubles.
@@ -57,7 +57,7 @@ fn floats_round_down_and_stay_inside_the_interval() -> Result<()> {
     let sequence = Sequence::niederreiter(3)?;
     for points in [0..5000, (1 << 31) - 2500..(1 << 31) + 2500, PERIOD - 5000..PERIOD] {
         for (rig, layout) in rigs().iter().flat_map(|rig| LAYOUTS.map(|layout| (rig, layout))) {
-            let generator = rig.generator(&sequence).layout(layout);
+            let generator = rig.generator(&sequence).with_layout(layout);
             let drawn = rig.draw::<f32>(&generator, Generator::uniform, points.clone(), 15_000);
             for (x, integer) in drawn.into_iter().zip(expected(&sequence, points.clone(), layout)) {
                 let around = f64::from(x)..f64::from(x.next_up());
@@ -105,7 +105,11 @@ fn an_output_can_have_more_than_2_to_the_32_values() -> Result<()> {
             let sequence = Sequence::sobol(dimensions)?.scrambled(dimensions as u64);
             let (out, first) = (whole.view(..dimensions * count)?, PERIOD - count as u64);
             for layout in LAYOUTS {
-                rig.generator(&sequence).layout(layout).integers(&queue, first..PERIOD, &out)?;
+                rig.generator(&sequence).with_layout(layout).integers(
+                    &queue,
+                    first..PERIOD,
+                    &out,
+                )?;
                 let ends = [1 << 30, 1 << 31, 1 << 32].map(|edge| out.len().min(edge + 500));
                 for end in ends.into_iter().chain([1000, out.len()]) {
                     for (at, integer) in
@@ -114,8 +118,9 @@ fn an_output_can_have_more_than_2_to_the_32_values() -> Result<()> {
                         let (dimension, point) = match layout {
                             Layout::DimensionMajor => (at / count, at % count),
                             Layout::PointMajor => (at % dimensions, at / dimensions),
+                            other => unreachable!("{other:?}"),
                         };
-                        let expected = sequence.integer(dimension, first as u32 + point as u32);
+                        let expected = sequence.integer(dimension, first + point as u64);
                         assert_eq!(Some(integer), expected, "{}, {layout:?}, {at}", rig.device);
                     }
                 }

@@ -37,7 +37,7 @@ pub(crate) type Fill<T> = fn(&Generator, &Queue, Range<u64>, &Buffer<T>) -> Resu
 
 impl Rig {
     pub(crate) fn generator(&self, sequence: &Sequence) -> Generator {
-        self.generator.sequence(sequence)
+        self.generator.with_sequence(sequence)
     }
 
     pub(crate) fn inverse_normal(&self, formula: Formula) -> &InverseNormal {
@@ -74,7 +74,7 @@ impl Rig {
     /// The coordinates of `points`, one point after another.
     pub(crate) fn integers(&self, sequence: &Sequence, points: Range<u64>) -> Vec<u32> {
         let len = (points.end - points.start) as usize * sequence.dimensions();
-        let generator = self.generator(sequence).layout(Layout::PointMajor);
+        let generator = self.generator(sequence).with_layout(Layout::PointMajor);
         self.draw(&generator, Generator::integers, points, len)
     }
 }
@@ -86,8 +86,9 @@ pub(crate) fn expected(sequence: &Sequence, points: Range<u64>, layout: Layout) 
         let (dimension, point) = match layout {
             Layout::DimensionMajor => (at / count, at % count),
             Layout::PointMajor => (at % dimensions, at / dimensions),
+            other => unreachable!("{other:?}"),
         };
-        sequence.integer(dimension, points.start as u32 + point as u32).unwrap()
+        sequence.integer(dimension, points.start + point as u64).unwrap()
     };
     (0..count * dimensions).map(value).collect()
 }

@@ -19,7 +19,7 @@ const KERNEL: &str = r#"
 
 #[test]
 fn a_kernel_draws_the_same_points_and_can_be_deterministic() -> Result<()> {
-    let sequence = Sequence::sobol(5)?.order(Order::Gray).scrambled(5);
+    let sequence = Sequence::sobol(5)?.with_order(Order::Gray).scrambled(5);
     let (first, count) = ((PERIOD / 2 - 500) as u32, 1000u32);
     let integers =
         expected(&sequence, first.into()..(first + count).into(), Layout::DimensionMajor);
@@ -30,7 +30,7 @@ fn a_kernel_draws_the_same_points_and_can_be_deterministic() -> Result<()> {
         let is_deterministic = rig.device.info().has(Capability::Deterministic);
         let source = if is_deterministic { source.clone().deterministic() } else { source.clone() };
         let draw = rig.device.compile(&source)?.kernel("draw")?;
-        let table = rig.generator(&sequence).layout(Layout::PointMajor).table()?;
+        let table = rig.generator(&sequence).with_layout(Layout::PointMajor).table()?;
         let queue = rig.device.queue();
         let (drawn, normals) = (queue.zeros::<u32>(5000)?, queue.zeros::<f32>(5000)?);
         // SAFETY: the table has five dimensions, and both buffers hold `count` values of each.

@@ -41,7 +41,7 @@ fn generated_values_are_the_quantiles_of_the_points() -> Result<()> {
         for (rig, (formula, single, double)) in
             rigs().iter().flat_map(|rig| BOUNDS.map(|b| (rig, b)))
         {
-            let generator = rig.generator(&sequence).layout(layout).formula(formula);
+            let generator = rig.generator(&sequence).with_layout(layout).with_formula(formula);
             let drawn = rig.draw::<f32>(&generator, Generator::normal, points.clone(), exact.len());
             assert_close(rig, &drawn, &exact, single);
             if rig.has_f64() {

@@ -33,7 +33,7 @@ fn niederreiters_table_is_gsls() -> Result<()> {
 
 #[test]
 fn niederreiters_points_are_gsls_in_gray_order() -> Result<()> {
-    let sequence = Sequence::niederreiter(12)?.order(Order::Gray);
+    let sequence = Sequence::niederreiter(12)?.with_order(Order::Gray);
     for rig in rigs() {
         // 65,536 calls of gsl_qrng_get, times 2^32.
         assert_eq!(
@@ -75,7 +75,8 @@ fn sobols_points_are_scipys_in_gray_order() -> Result<()> {
         assert_eq!(Sequence::sobol(dimensions)?, widest.select(0..dimensions)?);
     }
 
-    let (widest, forty) = (widest.order(Order::Gray), Sequence::sobol(40)?.order(Order::Gray));
+    let (widest, forty) =
+        (widest.with_order(Order::Gray), Sequence::sobol(40)?.with_order(Order::Gray));
     for rig in rigs() {
         assert_eq!(digest(rig.integers(&widest, 0..16)), 7562725435822309376, "{}", rig.device);
         let later = rig.integers(&forty, 1_000_003..1_000_003 + 4099);
@@ -112,7 +113,7 @@ fn every_aligned_block_is_a_net() -> Result<()> {
         (Sequence::sobol(3)?, 1),
     ] {
         let dimensions = plain.dimensions();
-        for sequence in [plain.clone(), plain.order(Order::Gray), plain.scrambled(7)] {
+        for sequence in [plain.clone(), plain.with_order(Order::Gray), plain.scrambled(7)] {
             for (rig, first) in rigs().iter().flat_map(|rig| [(rig, 0), (rig, PERIOD - 3072)]) {
                 let points = rig.integers(&sequence, first..first + 1024);
                 assert!(is_net(&points, dimensions, t), "{}, {sequence:?}, {first}", rig.device);
@@ -162,7 +163,7 @@ fn a_seed_keeps_its_points() -> Result<()> {
     let plain = Sequence::sobol(9)?;
     let scrambled = plain.scrambled(42);
     assert_eq!(scrambled.select(4..7)?, plain.select(4..7)?.scrambled(42));
-    assert_eq!(scrambled.order(Order::Gray), plain.order(Order::Gray).scrambled(42));
+    assert_eq!(scrambled.with_order(Order::Gray), plain.with_order(Order::Gray).scrambled(42));
     assert_ne!(scrambled, plain.scrambled(43));
     // Recorded from this library: users' saved results depend on it.
     assert_eq!(
@@ -173,7 +174,7 @@ fn a_seed_keeps_its_points() -> Result<()> {
 }
 
 #[test]
-fn dimensions_that_do_not_exist_are_refused() -> Result<()> {
+fn dimensions_and_points_that_do_not_exist_are_refused() -> Result<()> {
     let three = Sequence::sobol(3)?;
     for (result, expected) in [
         (Sequence::sobol(0), "a sequence has 1 to 21201 dimensions, not 0"),
@@ -185,5 +186,7 @@ fn dimensions_that_do_not_exist_are_refused() -> Result<()> {
         assert_eq!((error.kind(), error.to_string().as_str()), (ErrorKind::Invalid, expected));
     }
     assert_eq!(three.integer(3, 0), None);
+    assert_eq!(three.integer(0, PERIOD - 1), Some(u32::MAX));
+    assert_eq!(three.integer(0, PERIOD), None);
     Ok(())
 }

@@ -86,8 +86,16 @@ pub(super) fn launch(
     let arguments: Vec<_> = arguments.iter().map(Argument::for_launch).collect();
     let arguments: Vec<_> = arguments.iter().map(|argument| &**argument).collect();
     // SAFETY: the user vouches for the kernel and its sizes by running it, as with any program.
-    unsafe { queue.launch(kernel, grid, &arguments) }?;
+    unsafe { queue.launch(kernel, grid, &arguments) }.map_err(in_our_words)?;
     Ok(queue.finish()?)
+}
+
+/// The library's advice names its Rust API.
+fn in_our_words(error: polykern::Error) -> polykern::Error {
+    let theirs = error.to_string();
+    let ours = (theirs.replace("`Grid::cover`", "--cover"))
+        .replace("a `Local` argument", "local:COUNT to a parameter");
+    if ours == theirs { error } else { polykern::Error::new(error.kind(), ours) }
 }
 
 /// A buffer that remembers the array it was made from.

@@ -16,7 +16,7 @@ use polykern::{Device, ErrorKind, Source};
 use self::argument::{Argument, Contents};
 use self::grid::GridOptions;
 use self::value::Value;
-use crate::options::{DeviceOption, SourceOptions, Usage, named, takes_only};
+use crate::options::{DeviceOption, SourceOptions, Usage, named, refusal};
 use crate::output;
 
 const VALUES: &str = "\
@@ -90,7 +90,7 @@ impl Options {
         if let Some(path) = repeated(self.save.iter().map(|(_, path)| path)) {
             return Err(Usage(format!("{} is saved to more than once", path.display())));
         }
-        Ok(())
+        self.save.iter().try_for_each(|(_, path)| output::check_extension(path, &["npy"]))
     }
 
     /// Runs on each device that can, which is at least one.
@@ -100,8 +100,8 @@ impl Options {
         let progress = output::progress("running", devices.len());
         for found in progress.wrap_iter(devices.into_iter()) {
             progress.set_message(found.id().to_owned());
-            if !source.runs_on(found.info().language) {
-                progress.suspend(|| output::note(format_args!("skipped: {}", takes_only(&found))));
+            if let Some(reason) = refusal(&found, source) {
+                progress.suspend(|| output::note(format_args!("skipped: {reason}")));
                 continue;
             }
             match found.open().map_err(Into::into).and_then(|device| self.run_on(&device, source)) {
