@@ -54,7 +54,6 @@ PK_SUFFIXED(sinpi)
 
 PK_FLOAT(mad, [](auto x, auto y, auto z) { return x * y + z; })
 PK_FLOAT(powr, [](auto x, auto y) { return x < 0 ? decltype(x)(NAN) : pow(fabs(x), y); })
-PK_FLOAT(pown, [](auto x, auto n) { return pow(x, decltype(x)(n)); })
 PK_FLOAT(degrees, [](auto x) { return x * decltype(x)(180 / M_PI); })
 PK_FLOAT(radians, [](auto x) { return x * decltype(x)(M_PI / 180); })
 PK_FLOAT(mix, [](auto x, auto y, auto t) { return x + (y - x) * t; })
@@ -64,6 +63,16 @@ PK_FLOAT(pk_hypot, [](auto x, auto y) {
     return sizeof x == 8 && isinf(length) && !isinf(large) ? large + small * (small / large) / 2 : length;
 })
 #define hypot(...) pk_hypot(__VA_ARGS__)
+
+// The exponent stays an integer, as a large odd one is even as a float.
+template <class T, class N> __device__ auto pown(T base, N exponent) {
+    auto power = [](auto x, int n) {
+        auto size = pow(fabs(x), decltype(x)(n));
+        return n & 1 ? copysign(size, x) : size;
+    };
+    if constexpr (pk::lanes<N>() > 1) return pk::map_float(power, base, exponent);
+    else return pk::map_float([=](auto x) { return power(x, exponent); }, base);
+}
 
 PK_FLOAT(step, [](auto edge, auto x) { return decltype(x)(!(x < edge)); })
 PK_FLOAT(sign, [](auto x) { return x > 0 ? 1 : x < 0 ? -1 : x == 0 ? x : 0; })

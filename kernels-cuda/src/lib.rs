@@ -6,4 +6,4 @@ mod names;
 mod prelude;
 
 pub use headers::{BUILT_IN_HEADERS, HOST_HEADERS, NVCC_HEADER, STANDARD_HEADERS};
-pub use prelude::{PRELUDE, prelude_for};
+pub use prelude::{PRELUDE, has_prelude, prelude_for};

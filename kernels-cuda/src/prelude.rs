@@ -11,6 +11,11 @@ macro_rules! files {
     };
 }
 
+/// Whether a text holds the prelude, and so is in the portable dialect.
+pub fn has_prelude(text: &str) -> bool {
+    text.contains(files!("signature.h"))
+}
+
 /// Text that is needed only by a source which holds one of its words.
 struct Part {
     text: &'static str,

@@ -25,7 +25,8 @@ pub(crate) fn cards() -> Result<&'static [Card]> {
         let driver = Driver::get()?;
         // SAFETY: the driver is there, and the calls only write their results.
         let count = unsafe { call!(cuInit(0)).and_then(|()| fetch!(cuDeviceGetCount())) };
-        let count = count.map_err(|error| error.with_kind(ErrorKind::Unavailable))?;
+        let count =
+            count.map_err(|error| driver.explain(error).with_kind(ErrorKind::Unavailable))?;
         (0..count).map(|ordinal| Card::new(driver, ordinal)).collect()
     };
     CARDS.get_or_init(list).as_deref().map_err(Clone::clone)

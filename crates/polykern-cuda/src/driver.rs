@@ -14,6 +14,8 @@ use cudarc::driver::sys::{
 use libloading::Library;
 use polykern_core::{Error, ErrorKind, Result, bail, error};
 
+use crate::library::function_table;
+
 pub(crate) const INVALID_VALUE: i32 = 1;
 const OUT_OF_MEMORY: i32 = 2;
 pub(crate) const NOT_READY: i32 = 600;
@@ -38,44 +40,28 @@ macro_rules! fetch {
 
 pub(crate) use {call, fetch};
 
-macro_rules! function_table {
-    ($(#[$doc:meta])* $table:ident { $($name:ident($($arg:ty),*);)* }) => {
-        $(#[$doc])*
-        #[derive(Debug)]
-        #[expect(non_snake_case, reason = "the names are CUDA's")]
-        pub(crate) struct $table {
-            $(pub(crate) $name: unsafe extern "C" fn($($arg),*) -> c_int,)*
-        }
-
-        impl $table {
-            fn find(library: &'static Library) -> Result<Self, libloading::Error> {
-                // SAFETY: the signatures are those of `cuda.h`.
-                unsafe { Ok(Self { $($name: *library.get(stringify!($name))?,)* }) }
-            }
-        }
-    };
-}
-
 function_table! {
     /// The first version of each, which every driver keeps.
     Functions {
-        cuDriverGetVersion(*mut c_int);
-        cuGetErrorName(c_int, *mut *const c_char);
-        cuEventElapsedTime(*mut f32, CUevent, CUevent);
+        cuDriverGetVersion(*mut c_int) -> c_int;
+        cuGetErrorName(c_int, *mut *const c_char) -> c_int;
+        cuEventElapsedTime(*mut f32, CUevent, CUevent) -> c_int;
         cuGraphAddKernelNode(
             *mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *const CUDA_KERNEL_NODE_PARAMS_st
-        );
-        cuGraphExecKernelNodeSetParams(CUgraphExec, CUgraphNode, *const CUDA_KERNEL_NODE_PARAMS_st);
+        ) -> c_int;
+        cuGraphExecKernelNodeSetParams(
+            CUgraphExec, CUgraphNode, *const CUDA_KERNEL_NODE_PARAMS_st
+        ) -> c_int;
     }
 }
 
 function_table! {
     /// What drivers from 12.4 up tell about loaded code.
     Introspection {
-        cuModuleGetFunctionCount(*mut c_uint, CUmodule);
-        cuModuleEnumerateFunctions(*mut CUfunction, c_uint, CUmodule);
-        cuFuncGetName(*mut *const c_char, CUfunction);
-        cuFuncGetParamInfo(CUfunction, usize, *mut usize, *mut usize);
+        cuModuleGetFunctionCount(*mut c_uint, CUmodule) -> c_int;
+        cuModuleEnumerateFunctions(*mut CUfunction, c_uint, CUmodule) -> c_int;
+        cuFuncGetName(*mut *const c_char, CUfunction) -> c_int;
+        cuFuncGetParamInfo(CUfunction, usize, *mut usize, *mut usize) -> c_int;
     }
 }
 
@@ -112,7 +98,10 @@ impl Driver {
                 "{name} is {what}: install NVIDIA's driver 525 (CUDA 12.0) or later"
             )
         };
-        let functions = Functions::find(library).map_err(|_| too_old("too old"))?;
+        // SAFETY: the signatures are those of `cuda.h`.
+        let (functions, introspection) =
+            unsafe { (Functions::find(library), Introspection::find(library).ok()) };
+        let functions = functions.map_err(|_| too_old("too old"))?;
         // SAFETY: it only writes the version.
         let version = unsafe { fetch!(functions.cuDriverGetVersion()) }?.unsigned_abs();
         if version < Self::OLDEST {
@@ -121,7 +110,26 @@ impl Driver {
         if !cfg!(target_pointer_width = "64") {
             bail!(Unavailable, "CUDA 12 needs a 64-bit program");
         }
-        Ok(Self { version, functions, introspection: Introspection::find(library).ok() })
+        Ok(Self { version, functions, introspection })
+    }
+
+    /// Adds the likely cause to a failure to start: cudarc takes `libcuda.so` before the library
+    /// that was probed, and a toolkit has a stub of that name.
+    pub(crate) fn explain(&self, error: Error) -> Error {
+        let ours = self.functions.cuDriverGetVersion as *const ();
+        // SAFETY: cudarc has opened this library already, and the symbol is only compared.
+        let is_other = unsafe {
+            Library::new("libcuda.so").is_ok_and(|library| {
+                library.get::<*const ()>("cuDriverGetVersion").is_ok_and(|theirs| *theirs != ours)
+            })
+        };
+        if !is_other {
+            return error;
+        }
+        error.context(
+            "libcuda.so is another library than the driver's libcuda.so.1 (take the toolkit's \
+             `stubs` folder, or whichever holds it, out of LD_LIBRARY_PATH)",
+        )
     }
 
     fn error_name(&self, status: i32) -> Option<String> {

@@ -13,6 +13,7 @@ mod event;
 mod graph;
 mod image;
 mod kernel;
+mod library;
 mod module;
 mod queue;
 

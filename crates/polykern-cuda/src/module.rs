@@ -3,7 +3,7 @@ use std::ptr::{self, null_mut};
 use std::sync::Arc;
 
 use cudarc::driver::sys::{CUfunction, CUjit_option, CUmodule};
-use polykern_core::{Binary, Buffer, Interface, Kernel, KernelInfo, Module, Result, bail};
+use polykern_core::{Binary, Buffer, Interface, Kernel, KernelInfo, Module, Result, bail, error};
 
 use crate::buffer::CudaBuffer;
 use crate::compiler::{Image, kernel_from_sizes};
@@ -52,11 +52,15 @@ impl Module for CudaModule {
     }
 
     fn kernel(&self, index: usize) -> Result<Box<dyn Kernel>> {
-        Ok(Box::new(CudaKernel::new(&self.code, &self.interface.kernels[index])?))
+        let info = self.interface.kernels.get(index);
+        let info = info.ok_or_else(|| error!(NotFound, "the module has no kernel {index}"))?;
+        Ok(Box::new(CudaKernel::new(&self.code, info)?))
     }
 
     fn global(&self, index: usize) -> Result<Box<dyn Buffer>> {
-        let symbol = CString::new(&*self.interface.globals[index].symbol).unwrap_or_default();
+        let info = self.interface.globals.get(index);
+        let info = info.ok_or_else(|| error!(NotFound, "the module has no global {index}"))?;
+        let symbol = CString::new(&*info.symbol).unwrap_or_default();
         // SAFETY: the module is loaded, and the name ends in zero.
         let address = self.code.context.enter(|| unsafe {
             fetch!(cuModuleGetGlobal_v2(null_mut(), self.code.raw.0, symbol.as_ptr()))

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::thread;
 
 use polykern_core::{Error, ErrorKind, Result, Unit, error};
-use polykern_kernels_cuda::{BUILT_IN_HEADERS, STANDARD_HEADERS};
+use polykern_kernels_cuda::{BUILT_IN_HEADERS, STANDARD_HEADERS, has_prelude};
 
+use super::host_code::Removed;
 use super::instances::Instances;
 use super::nvrtc::{Input, Output};
 use super::{Target, host_code, options};
@@ -27,14 +28,33 @@ impl Builder<'_> {
             Err(error) if error.kind() == ErrorKind::Compile => error,
             outcome => return outcome,
         };
-        self.real_and_debug(&self.without_host_code(unit)).map_err(|second| {
+        let failure = |log: &str| {
+            Error::new(ErrorKind::Compile, format!("{} does not compile:\n{log}", unit.name))
+        };
+        // The portable dialect has no host code.
+        if has_prelude(&unit.text) {
+            return Err(failure(&first.to_string()));
+        }
+        let (rest, removed) = self.without_host_code(unit);
+        let (mut real, debug) = self.real_and_debug(&rest).map_err(|second| {
             // Each reading adds errors that are not the file's where it is the wrong one.
             let distance =
                 |log: &str| (log.contains("catastrophic"), log.matches("): error").count());
             let logs = [first, second].map(|error| error.to_string());
-            let log = logs.iter().min_by_key(|log| distance(log)).unwrap_or(&logs[0]);
-            Error::new(ErrorKind::Compile, format!("{} does not compile:\n{log}", unit.name))
-        })
+            failure(logs.iter().min_by_key(|log| distance(log)).unwrap_or(&logs[0]))
+        })?;
+        if let Some(name) = removed.overloaded_in(&rest) {
+            return Err(failure(&format!(
+                "`{name}` would be left out as host code, and its callers would get the \
+                 __device__ function of that name: mark it __device__ or __host__"
+            )));
+        }
+        if let Some(names) = removed.list() {
+            let warning = format!("{}: warning: host code is left out, with {names}", unit.name);
+            tracing::warn!("{warning}");
+            real.log = format!("{}\n{warning}", real.log).trim_start().to_owned();
+        }
+        Ok((real, debug))
     }
 
     fn real_and_debug(&self, unit: &Unit) -> Result<Builds> {
@@ -57,14 +77,16 @@ impl Builder<'_> {
         Ok((real?, debug))
     }
 
-    fn without_host_code(&self, unit: &Unit) -> Unit {
-        let mut unit = host_code::as_for_nvcc(unit);
+    fn without_host_code(&self, unit: &Unit) -> (Unit, Removed) {
+        let (mut unit, mut removed) = (host_code::as_for_nvcc(unit), Removed::default());
         let options = options::for_finding_host_code(&unit, self.toolkit, self.target);
         // NVRTC stops after a hundred errors, so a long file takes several rounds.
         while let [Err(log)] = self.side_by_side(&unit, &[], [options.clone()])
-            && host_code::remove(&mut unit, &log.to_string())
-        {}
-        unit
+            && let Some(more) = host_code::remove(&mut unit, &log.to_string())
+        {
+            removed.extend(more);
+        }
+        (unit, removed)
     }
 
     /// Builds once for each list of options, at the same time.

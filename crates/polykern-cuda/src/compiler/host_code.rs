@@ -3,6 +3,7 @@
 //! NVRTC refuses host code, but says where each host function and variable is. Blanking those out
 //! leaves what nvcc's device pass would keep, with every line in its place.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use polykern_core::{Header, Unit};
@@ -10,6 +11,48 @@ use polykern_kernels_cuda::{HOST_HEADERS, NVCC_HEADER};
 
 const COMPLAINTS: [&str; 3] =
     ["is considered a host function", "is considered a host variable", "as a __host__ function"];
+
+/// The names of the functions that were taken out.
+#[derive(Debug, Default)]
+pub(super) struct Removed {
+    all: BTreeSet<String>,
+    /// Those not marked `__host__`. Kernels can call such a function in a file that compiles as it is.
+    unmarked: BTreeSet<String>,
+}
+
+impl Removed {
+    fn add(&mut self, code: &[u8], at: usize) {
+        let Some(name) = function_at(code, at).map(str::to_owned) else { return };
+        if !head_has(code, at, "__host__") {
+            self.unmarked.insert(name.clone());
+        }
+        self.all.insert(name);
+    }
+
+    pub(super) fn extend(&mut self, more: Self) {
+        self.all.extend(more.all);
+        self.unmarked.extend(more.unmarked);
+    }
+
+    /// For a message, unless there are none.
+    pub(super) fn list(&self) -> Option<String> {
+        let names: Vec<_> = self.all.iter().map(|name| format!("`{name}`")).collect();
+        (!names.is_empty()).then(|| names.join(", "))
+    }
+
+    /// One that shares its name with a `__device__` function of `rest`, which would get its calls.
+    pub(super) fn overloaded_in(&self, rest: &Unit) -> Option<&str> {
+        let mut texts = rest.headers.iter().map(|header| &header.text).chain([&rest.text]);
+        texts.find_map(|text| {
+            let code = code_only(text);
+            let starts = |&at: &usize| is_word(code[at]) && (at == 0 || !is_word(code[at - 1]));
+            (0..code.len()).filter(starts).find_map(|at| {
+                let name = self.unmarked.get(function_at(&code, at)?)?;
+                head_has(&code, at, "__device__").then_some(name.as_str())
+            })
+        })
+    }
+}
 
 /// A copy of the unit with what nvcc includes unasked, and with empty host-only headers.
 pub(super) fn as_for_nvcc(unit: &Unit) -> Unit {
@@ -24,20 +67,22 @@ pub(super) fn as_for_nvcc(unit: &Unit) -> Unit {
     unit
 }
 
-/// Blanks the declarations that `log` calls host code, and tells whether there were any.
-pub(super) fn remove(unit: &mut Unit, log: &str) -> bool {
+/// Blanks the declarations that `log` calls host code. `None` if there were none.
+pub(super) fn remove(unit: &mut Unit, log: &str) -> Option<Removed> {
     // NVRTC takes most nonsense for a host variable, so those alone prove no host code.
     if !log.contains("host function") && !log.contains("__host__ function") {
-        return false;
+        return None;
     }
     let lines: Vec<_> = log.lines().collect();
     let places: Vec<_> = lines.windows(3).filter_map(place).collect();
     let headers = unit.headers.iter_mut().map(|header| (&header.name, &mut header.text));
-    let mut changed = false;
+    let (mut changed, mut removed) = (false, Removed::default());
     for (name, text) in headers.chain([(&unit.name, &mut unit.text)]) {
         let code = code_only(text);
         let mut bytes = text.clone().into_bytes();
-        for range in offsets(name, text, &places).into_iter().filter_map(|at| extent(&code, at)) {
+        for at in offsets(name, text, &places) {
+            let Some(range) = extent(&code, at) else { continue };
+            removed.add(&code, at);
             for index in range.filter(|&index| !code[index].is_ascii_whitespace()) {
                 bytes[index] = b' ';
                 changed = true;
@@ -45,7 +90,7 @@ pub(super) fn remove(unit: &mut Unit, log: &str) -> bool {
         }
         *text = String::from_utf8_lossy(&bytes).into_owned();
     }
-    changed
+    changed.then_some(removed)
 }
 
 /// The file, line and column of a complaint: its message, the source line, and a caret below that.
@@ -70,11 +115,18 @@ fn offsets(name: &str, text: &str, places: &[(&str, usize, usize)]) -> Vec<usize
             let (next, quoted) = marker.split_once(' ').unwrap_or((marker, ""));
             number = next.parse::<u32>().map_or(number, |next| next as usize);
             if !quoted.is_empty() {
-                file = quoted.trim_matches('"').replace(r"\\", r"\");
+                file = unquote(quoted);
             }
         }
     }
     offsets
+}
+
+/// The name in a `#line` directive's string.
+fn unquote(literal: &str) -> String {
+    let mut rest = literal.trim_matches('"').chars();
+    std::iter::from_fn(|| rest.next().and_then(|c| if c == '\\' { rest.next() } else { Some(c) }))
+        .collect()
 }
 
 /// Stands in `code_only` for the start of a directive. As white space, it is never blanked.
@@ -112,15 +164,39 @@ fn code_only(text: &str) -> Vec<u8> {
     code
 }
 
-/// The declaration whose name is at `at`, unless a kernel may need it.
-fn extent(code: &[u8], at: usize) -> Option<Range<usize>> {
+fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+/// The function's name that starts at `at`, such as `f`, `~Box` or `operator+`.
+fn function_at(code: &[u8], at: usize) -> Option<&str> {
+    let rest = &code[at..];
+    let end = match &rest[..rest.iter().position(|&byte| !is_word(byte) && byte != b'~')?] {
+        b"operator" => rest.iter().position(|&byte| byte == b'(')?,
+        name => name.len(),
+    };
+    let name = str::from_utf8(rest[..end].trim_ascii_end()).ok()?;
+    rest[end..].trim_ascii_start().starts_with(b"(").then_some(name)
+}
+
+/// Where the declaration starts whose name is at `at`.
+fn start_of(code: &[u8], at: usize) -> usize {
     // A single colon ends `public:`, and a double one is part of a name.
     let is_label =
         |i: usize| code[i] == b':' && code.get(i + 1) != Some(&b':') && !code[..i].ends_with(b":");
     let ends_another =
         |&i: &usize| b";{}".contains(&code[i]) || code[i] == DIRECTIVE || is_label(i);
-    let start = (0..at).rev().find(ends_another).map_or(0, |index| index + 1);
+    (0..at).rev().find(ends_another).map_or(0, |index| index + 1)
+}
 
+/// Whether a declaration has this word before its name, which is at `at`.
+fn head_has(code: &[u8], at: usize, word: &str) -> bool {
+    code[start_of(code, at)..at].split(|&byte| !is_word(byte)).any(|it| it == word.as_bytes())
+}
+
+/// The declaration whose name is at `at`, unless a kernel may need it.
+fn extent(code: &[u8], at: usize) -> Option<Range<usize>> {
+    let start = start_of(code, at);
     let mut depth = 0usize;
     let mut end = None;
     for (index, byte) in code.iter().enumerate().skip(at) {
@@ -137,14 +213,12 @@ fn extent(code: &[u8], at: usize) -> Option<Range<usize>> {
         }
     }
 
-    let words = |range: Range<usize>| {
-        let words = code[range].split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
-        words.filter(|word| !word.is_empty())
-    };
+    let words =
+        |range: Range<usize>| code[range].split(|&byte| !is_word(byte)).filter(|it| !it.is_empty());
     // A macro may make a kernel along with the function that launches it.
     let is_macro = !words(start..end?).next()?.iter().any(u8::is_ascii_lowercase)
         && (words(start..at).next().is_none() || code[start..at].contains(&b'('));
-    let is_constant = words(start..at).any(|word| word == b"constexpr");
+    let is_constant = head_has(code, at, "constexpr");
     let has_device_code = words(start..end?).any(|word| word == b"__global__");
     (!is_macro && !is_constant && !has_device_code).then_some(start..end?)
 }

@@ -1,5 +1,6 @@
 //! Finds NVRTC and the toolkit's headers, by looking at files only.
 
+use std::cmp::Reverse;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -157,7 +158,11 @@ pub(super) fn children(folder: &Path, prefix: &str) -> Vec<PathBuf> {
         .filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix))
         .map(|entry| entry.path())
         .collect();
-    paths.sort_by(|a, b| b.cmp(a));
+    paths.sort_by_cached_key(|path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let numbers = name.split(|c: char| !c.is_ascii_digit()).filter_map(|it| it.parse().ok());
+        Reverse((numbers.collect::<Vec<u64>>(), path.clone()))
+    });
     paths
 }
 
@@ -225,6 +230,13 @@ mod tests {
         ];
         let include = "lib/python3.12/site-packages/nvidia/cuda_runtime/include";
         check("VIRTUAL_ENV", &files, 13000, files[0], &[include]);
+    }
+
+    #[test]
+    fn versions_compare_as_numbers() {
+        let (_folder, root) = tree(&["python3", "python3.9", "python3.12", "python3.10"]);
+        let expected = ["python3.12", "python3.10", "python3.9", "python3"];
+        assert_eq!(children(&root, "python"), expected.map(|name| root.join(name)));
     }
 
     #[test]

@@ -20,8 +20,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::OnceLock;
 use std::time::UNIX_EPOCH;
 
-use polykern_core::{Binary, Compiler, Language, Result, Unit, error};
-use polykern_kernels_cuda::STANDARD_HEADERS;
+use polykern_core::{Binary, Compiler, Language, Result, Unit, bail, error};
+use polykern_kernels_cuda::{STANDARD_HEADERS, has_prelude};
 
 use self::builder::Builder;
 pub(crate) use self::image::Image;
@@ -73,7 +73,9 @@ impl NvrtcCompiler {
         let nvrtc = Instances::of(&installation.library)?;
         let Nvrtc { version, architectures, .. } = nvrtc.original;
         let ours = self.target.negotiate(*version, architectures)?;
-        let target = options::requested_target(unit)?.unwrap_or(ours);
+        let target = options::requested_target(unit)?
+            .map_or(Ok(ours), |wanted| ours.overridden_by(wanted))
+            .map_err(|error| error.context(&unit.name))?;
         Ok(Builder { nvrtc, toolkit: &installation.include_dirs, target })
     }
 }
@@ -106,6 +108,17 @@ impl Compiler for NvrtcCompiler {
         }
         if let Err(cause) = debug.and_then(|it| reflect::describe(&mut interface.kernels, &it.ptx))
         {
+            let unsure = interface.kernels.iter().find(|it| reflect::may_lack_group_size(it));
+            if let Some(kernel) = unsure
+                && has_prelude(&unit.text)
+            {
+                bail!(
+                    Compile,
+                    "{}: reflection failed, so the GROUP_SIZE of `{}` is unknown: {cause}",
+                    unit.name,
+                    kernel.name
+                );
+            }
             let warning = format!(
                 "{}: warning: reflection failed, so some arguments have no name and are checked \
                  only by size: {cause}",

@@ -8,6 +8,7 @@ use libloading::Library;
 use polykern_core::{Error, ErrorKind, Result, error};
 
 use super::locate::children;
+use crate::library::function_table;
 
 type Handle = *mut c_void;
 type Text = *const c_char;
@@ -17,42 +18,24 @@ type GetBytes = unsafe extern "C" fn(Handle, *mut u8) -> c_int;
 const INVALID_OPTION: c_int = 5;
 const COMPILATION: c_int = 6;
 
-macro_rules! functions {
-    ($($name:ident($($arg:ty),*) -> $output:ty;)*) => {
-        #[derive(Debug)]
-        #[expect(non_snake_case, reason = "the names are NVRTC's")]
-        struct Functions {
-            $($name: unsafe extern "C" fn($($arg),*) -> $output,)*
-        }
-
-        impl Functions {
-            /// # Safety
-            ///
-            /// `library` is NVRTC.
-            unsafe fn load(library: &'static Library) -> Result<Self, libloading::Error> {
-                // SAFETY: the signatures are those of `nvrtc.h`.
-                unsafe { Ok(Self { $($name: *library.get(stringify!($name))?,)* }) }
-            }
-        }
-    };
-}
-
-functions! {
-    nvrtcVersion(*mut c_int, *mut c_int) -> c_int;
-    nvrtcGetErrorString(c_int) -> Text;
-    nvrtcGetNumSupportedArchs(*mut c_int) -> c_int;
-    nvrtcGetSupportedArchs(*mut c_int) -> c_int;
-    nvrtcCreateProgram(*mut Handle, Text, Text, c_int, *const Text, *const Text) -> c_int;
-    nvrtcDestroyProgram(*mut Handle) -> c_int;
-    nvrtcAddNameExpression(Handle, Text) -> c_int;
-    nvrtcCompileProgram(Handle, c_int, *const Text) -> c_int;
-    nvrtcGetLoweredName(Handle, Text, *mut Text) -> c_int;
-    nvrtcGetProgramLogSize(Handle, *mut usize) -> c_int;
-    nvrtcGetProgramLog(Handle, *mut u8) -> c_int;
-    nvrtcGetPTXSize(Handle, *mut usize) -> c_int;
-    nvrtcGetPTX(Handle, *mut u8) -> c_int;
-    nvrtcGetCUBINSize(Handle, *mut usize) -> c_int;
-    nvrtcGetCUBIN(Handle, *mut u8) -> c_int;
+function_table! {
+    Functions {
+        nvrtcVersion(*mut c_int, *mut c_int) -> c_int;
+        nvrtcGetErrorString(c_int) -> Text;
+        nvrtcGetNumSupportedArchs(*mut c_int) -> c_int;
+        nvrtcGetSupportedArchs(*mut c_int) -> c_int;
+        nvrtcCreateProgram(*mut Handle, Text, Text, c_int, *const Text, *const Text) -> c_int;
+        nvrtcDestroyProgram(*mut Handle) -> c_int;
+        nvrtcAddNameExpression(Handle, Text) -> c_int;
+        nvrtcCompileProgram(Handle, c_int, *const Text) -> c_int;
+        nvrtcGetLoweredName(Handle, Text, *mut Text) -> c_int;
+        nvrtcGetProgramLogSize(Handle, *mut usize) -> c_int;
+        nvrtcGetProgramLog(Handle, *mut u8) -> c_int;
+        nvrtcGetPTXSize(Handle, *mut usize) -> c_int;
+        nvrtcGetPTX(Handle, *mut u8) -> c_int;
+        nvrtcGetCUBINSize(Handle, *mut usize) -> c_int;
+        nvrtcGetCUBIN(Handle, *mut u8) -> c_int;
+    }
 }
 
 /// Calls an NVRTC function and checks its status.
@@ -188,8 +171,8 @@ fn load(path: &Path) -> Result<Functions, libloading::Error> {
     for path in children(path.parent().unwrap_or(path), builtins) {
         let _ = open(&path);
     }
-    // SAFETY: as above.
-    unsafe { Functions::load(open(path)?) }
+    // SAFETY: the signatures are those of `nvrtc.h`.
+    unsafe { Functions::find(open(path)?) }
 }
 
 struct Program<'a> {

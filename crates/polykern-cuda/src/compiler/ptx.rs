@@ -169,7 +169,7 @@ impl<'a> Iterator for Tokens<'a> {
         }
         let is_boundary = |byte: u8| byte.is_ascii_whitespace() || b"(){}[],;=\"/".contains(&byte);
         let length = match self.0.bytes().next()? {
-            b'"' => self.0[1..].find('"').map_or(self.0.len(), |end| end + 2),
+            b'"' => string_length(self.0),
             first if is_boundary(first) => 1,
             _ => self.0.bytes().position(is_boundary).unwrap_or(self.0.len()),
         };
@@ -177,4 +177,17 @@ impl<'a> Iterator for Tokens<'a> {
         (token, self.0) = self.0.split_at(length);
         Some(token)
     }
+}
+
+/// The length of the string that `text` starts with, quotes included.
+fn string_length(text: &str) -> usize {
+    let mut bytes = text.bytes().enumerate().skip(1);
+    while let Some((index, byte)) = bytes.next() {
+        match byte {
+            b'"' => return index + 1,
+            b'\\' => _ = bytes.next(),
+            _ => {}
+        }
+    }
+    text.len()
 }

@@ -36,6 +36,12 @@ pub(super) fn describe(kernels: &mut [KernelInfo], debug_ptx: &str) -> Result<()
     Ok(())
 }
 
+/// Whether the kernel has the launch bounds that are all that `GROUP_SIZE` leaves in the real build.
+pub(super) fn may_lack_group_size(kernel: &KernelInfo) -> bool {
+    kernel.required_group_size.is_none()
+        && kernel.attributes.iter().any(|attribute| attribute.starts_with("launch_bounds"))
+}
+
 /// Decodes the launch bounds that `GROUP_SIZE` gives a kernel in the debug build.
 fn group_size(entry: &Entry<'_>) -> Option<[usize; 3]> {
     let sides = entry.directive(".minnctapersm").first()?.checked_sub(1 << 30)?;

@@ -39,6 +39,22 @@ impl Target {
         Self { is_ptx: true, ..self }
     }
 
+    /// What to compile for, when a source's options ask for `wanted`. With no device the code may be
+    /// stored under this target's name, which must then be true of it.
+    pub(super) fn overridden_by(self, wanted: Self) -> Result<Self> {
+        if self.driver_version.is_some() {
+            return Ok(wanted);
+        }
+        if (wanted.architecture, wanted.suffix) != (self.architecture, self.suffix) {
+            bail!(
+                Invalid,
+                "the option `-arch={wanted}` contradicts the target {self}: make {wanted} the \
+                 target, or drop the option"
+            );
+        }
+        Ok(self)
+    }
+
     /// How well code for `other` suits this card, if it runs there. Machine code comes before PTX,
     /// which the driver must compile, and then the nearest architecture.
     pub(crate) fn rank(self, other: Self) -> Option<u32> {

@@ -278,9 +278,23 @@ fn math_modes_reach_the_code() {
 fn the_users_options_hold() {
     let mut unit = unit("static_assert(__CUDA_ARCH__ == 800); __global__ void k(ITEM x) {}");
     unit.options = ["-arch=sm_80", "-DITEM=short", "-lineinfo"].map(String::from).into();
-    assert_eq!(signatures(&interface(&unit)), ["k(x: i16)"]);
+    let binary = NvrtcCompiler::new(Target::for_device(86, 13000)).compile(&unit).unwrap();
+    assert_eq!(signatures(&binary.interface.unwrap()), ["k(x: i16)"]);
     unit.options.push("--no-such-option".into());
-    assert!(compile_for("sm_90", &unit).unwrap_err().to_string().contains("--no-such-option"));
+    assert!(compile_for("sm_80", &unit).unwrap_err().to_string().contains("--no-such-option"));
+}
+
+#[test]
+fn with_no_device_the_code_is_for_the_target_named() {
+    let mut unit = unit("__global__ void k() {}");
+    unit.options.push("-arch=sm_90a".into());
+    for target in ["sm_80", "sm_90", "compute_90"] {
+        let error = compile_for(target, &unit).unwrap_err().to_string();
+        assert!(error.contains("make sm_90a the target"), "{error}");
+    }
+    assert!(compile_for("sm_90a", &unit).unwrap().code.starts_with(b"\x7fELF"));
+    let ptx = String::from_utf8(compile_for("compute_90a", &unit).unwrap().code).unwrap();
+    assert!(ptx.contains(".target sm_90a"), "{ptx}");
 }
 
 #[test]
@@ -330,7 +344,15 @@ fn host_code_is_left_out() {
     let text = "inline void check(cudaError_t e) { if (e) exit(1); }
         __host__ __device__ inline int both() { return 1; }";
     unit.headers.push(Header { name: "util.h".into(), text: text.into() });
-    assert_eq!(signatures(&interface(&unit)), ["k(p: *mut f32, n: u32, box: Box)", "last(n: i32)"]);
+    let binary = compile_for("sm_90", &unit).unwrap();
+    assert_eq!(
+        binary.log,
+        "test.cu: warning: host code is left out, with `Box`, `check`, `launch`, `main`, `run`"
+    );
+    assert_eq!(
+        signatures(&binary.interface.unwrap()),
+        ["k(p: *mut f32, n: u32, box: Box)", "last(n: i32)"]
+    );
 
     unit.text += "\n__global__ void bad() { missing(); }";
     let message = compile_for("sm_90", &unit).unwrap_err().to_string();
@@ -345,6 +367,59 @@ fn a_kernel_never_goes_with_the_host_code() {
     let text = "#define MAKE(T) __global__ void k(T) {} void launch(T) { cudaDeviceSynchronize(); }
         MAKE(int);";
     assert!(compile_for("sm_90", &unit(text)).unwrap_err().to_string().contains("cudaDevice"));
+}
+
+#[test]
+fn leaving_out_host_code_gives_no_call_to_another_overload() {
+    let compile = |text| {
+        let text = format!("#include <vector>\nstruct V {{}};\n{text}\n__global__ void k() {{}}");
+        compile_for("sm_90", &unit(&text))
+    };
+    for (name, text) in [
+        ("f", "float f(float) { return 1; } __device__ float f(int) { return 2; }"),
+        ("operator*", "void operator*(V, float) {} __device__ void operator*(V, int) {}"),
+        ("Box", "struct Box { Box(float) {} __device__ Box(int) {} };"),
+    ] {
+        let error = compile(text).unwrap_err().to_string();
+        assert!(error.contains(&format!("`{name}` would be left out")), "{error}");
+    }
+    for text in [
+        "__host__ float f(float) { return 1; } __device__ float f(int) { return 2; }",
+        "void k(int) {} __device__ void g(int k) {}",
+        "void operator+(V, V) {} __device__ void operator*(V, V) {}",
+    ] {
+        compile(text).unwrap();
+    }
+}
+
+#[test]
+fn the_dialect_has_no_host_code() {
+    let text =
+        format!("{PRELUDE}#include <vector>\nvoid f() {{ nonsense; }}\nKERNEL void k() {{}}");
+    let error = compile_for("sm_90", &unit(&text)).unwrap_err().to_string();
+    assert!(error.contains("cannot open source file \"vector\""), "{error}");
+}
+
+#[test]
+fn a_group_size_that_cannot_be_read_is_an_error() {
+    let compile = |head| {
+        let text = format!("{PRELUDE}#ifdef __CUDACC_DEBUG__\n#error\n#endif\n{head} k() {{}}");
+        compile_for("sm_90", &unit(&text))
+    };
+    let error = compile("KERNEL void GROUP_SIZE(8, 8, 1)").unwrap_err().to_string();
+    assert!(error.contains("the GROUP_SIZE of `k` is unknown"), "{error}");
+    assert!(compile("KERNEL void").unwrap().log.contains("reflection failed"));
+}
+
+#[test]
+fn a_files_name_changes_nothing() {
+    for name in [r#"q\"d/x.cu"#, r"why\?\?/x.cu", r"a\\b}.cu"] {
+        let text = format!(
+            "#line 1 \"{name}\"\nint main() {{ cudaFree(0); }}\n__global__ void k(int n) {{}}"
+        );
+        let binary = compile_for("sm_90", &unit(&text)).unwrap();
+        assert_eq!(signatures(&binary.interface.unwrap()), ["k(n: i32)"], "{name}");
+    }
 }
 
 #[test]

@@ -185,6 +185,13 @@ pub(super) fn probes() -> Vec<Probe> {
             int(libm::ilogb(x).into()).provided(x.is_normal())
         })
     }));
+    // Most of these exponents are too large for a float to tell odd from even.
+    probes.extend([1, 2].map(|lanes| {
+        let form = Form::of(INT, lanes).giving(FLOAT);
+        Probe::new("pown-sign", form, "pown(convert_float$N(x - x - 1), x)", |s| {
+            s.ulps(if s.ints()[0] % 2 == 0 { 1.0 } else { -1.0 }, 16.0)
+        })
+    }));
     probes.extend(splits().chain(natives()));
     probes.extend(CONSTANTS.iter().map(|&(name, value)| {
         Probe::new("float-constants", FORMS[0], name, move |_| {
