@@ -11,6 +11,16 @@ macro_rules! without_nan {
     };
 }
 
+/// The compiler's options for fast math. Not `-cl-fast-relaxed-math`, which also assumes infinities
+/// and NaNs away.
+pub const FAST_OPTIONS: &str = "-cl-unsafe-math-optimizations -cl-denorms-are-zero";
+
+/// The compiler's options for deterministic math, which also needs [`DETERMINISTIC_PRAGMA`].
+pub const DETERMINISTIC_OPTIONS: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
+
+/// The line that keeps `a * b + c` from being fused, for which there is no option.
+pub const DETERMINISTIC_PRAGMA: &str = "#pragma OPENCL FP_CONTRACT OFF\n";
+
 /// What makes the portable dialect compile as OpenCL C 1.2. It goes in front of the source.
 pub const PRELUDE: &str = concat!(
     include_str!("../prelude/keywords.h"),

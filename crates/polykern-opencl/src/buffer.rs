@@ -6,14 +6,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use opencl3::memory::{
     CL_BUFFER_CREATE_TYPE_REGION, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR,
-    CL_MEM_READ_WRITE, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, cl_buffer_region,
+    CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_OFFSET, CL_MEM_READ_WRITE,
+    CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, cl_buffer_region, get_mem_object_info,
 };
 use opencl3::types::{CL_BLOCKING, cl_mem, cl_mem_flags};
 use polykern_core::{
     Buffer, DeviceKind, HostMemory, ImageInfo, Queue, RawBuffer, Result, downcast, error,
 };
 
-use crate::api::{Class, Handle, call, create, log_cleanup};
+use crate::api::{Class, Handle, call, create, failure, log_cleanup};
 use crate::context::Context;
 use crate::image;
 use crate::queue::ClQueue;
@@ -78,16 +79,29 @@ impl ClBuffer {
     pub(crate) fn raw_of(buffer: &dyn Buffer) -> Result<cl_mem> {
         downcast(buffer).map(Self::raw)
     }
+
+    /// The whole buffer that this one lies in, and where. An imported buffer may be a sub-buffer,
+    /// which OpenCL does not divide again.
+    fn place(&self) -> Result<(cl_mem, usize)> {
+        let ask = |which| {
+            get_mem_object_info(self.raw(), which)
+                .map_err(|status| failure("clGetMemObjectInfo", status))
+        };
+        Ok(match ask(CL_MEM_ASSOCIATED_MEMOBJECT)?.to_ptr() {
+            0 => (self.raw(), 0),
+            parent => (parent as cl_mem, ask(CL_MEM_OFFSET)?.to_size()),
+        })
+    }
 }
 
 impl Buffer for ClBuffer {
     fn view(&self, offset: usize, size: usize) -> Result<Box<dyn Buffer>> {
-        let region = cl_buffer_region { origin: offset, size };
+        let (whole, start) = self.place()?;
+        let region = cl_buffer_region { origin: start + offset, size };
         let region = (&raw const region).cast();
-        // SAFETY: the buffer is alive, and the driver checks the region against it.
+        // SAFETY: a sub-buffer keeps the whole alive, and the driver checks the region against it.
         let memory = unsafe {
-            let raw =
-                create!(clCreateSubBuffer(self.raw(), 0, CL_BUFFER_CREATE_TYPE_REGION, region))?;
+            let raw = create!(clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, region))?;
             Handle::new(Class::Memory, raw)
         };
         Ok(Box::new(Self::new(&self.context, memory)))

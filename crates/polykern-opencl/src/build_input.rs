@@ -4,6 +4,7 @@ use std::ffi::{CStr, CString};
 use std::path::Path;
 
 use polykern_core::{Capability, DeviceInfo, MathMode, Result, Unit, bail, error};
+use polykern_kernels_cl::{DETERMINISTIC_OPTIONS, DETERMINISTIC_PRAGMA, FAST_OPTIONS};
 
 use crate::discovery::{Adapter, Driver};
 
@@ -42,14 +43,11 @@ impl BuildInput {
         }
 
         match unit.math {
-            // Not `-cl-fast-relaxed-math`, which also assumes infinities and NaNs away.
-            MathMode::Fast => {
-                options.push("-cl-unsafe-math-optimizations -cl-denorms-are-zero".into())
-            }
+            MathMode::Fast => options.push(FAST_OPTIONS.into()),
             MathMode::Deterministic => {
                 check_deterministic(&adapter.info, &unit.options)?;
-                options.push("-cl-fp32-correctly-rounded-divide-sqrt".into());
-                text += "#pragma OPENCL FP_CONTRACT OFF\n";
+                options.push(DETERMINISTIC_OPTIONS.into());
+                text += DETERMINISTIC_PRAGMA;
             }
             _ => {}
         }
@@ -63,6 +61,8 @@ impl BuildInput {
         }
 
         let name = unit.name.replace(['"', '\\'], "/").replace(char::is_control, " ");
+        // Two question marks could start a trigraph.
+        let name = name.replace('?', r"\?");
         text += &format!("#line 1 \"{name}\"\n{}", unit.text);
         let options = CString::new(options.join(" "))
             .map_err(|_| error!(Invalid, "an include folder's name holds a zero byte"))?;

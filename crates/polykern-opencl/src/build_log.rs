@@ -73,8 +73,15 @@ fn relocate(message: &str, source: &str) -> Option<String> {
     before.iter().rev().enumerate().find_map(|(distance, line)| {
         let (first, file) = line.strip_prefix("#line ")?.split_once(' ')?;
         let line = first.parse::<usize>().ok()?.checked_add(distance)?;
-        Some(format!("{}:{line}:{rest}", file.trim_matches('"')))
+        Some(format!("{}:{line}:{rest}", unquote(file)))
     })
+}
+
+/// The name in a `#line` directive's string.
+fn unquote(literal: &str) -> String {
+    let mut rest = literal.trim_matches('"').chars();
+    std::iter::from_fn(|| rest.next().and_then(|c| if c == '\\' { rest.next() } else { Some(c) }))
+        .collect()
 }
 
 /// PoCL puts the severity first, and adds where a macro was spelled, often in a temporary file.
@@ -113,10 +120,10 @@ mod tests {
 
     #[test]
     fn lines_of_the_whole_text_become_the_users() {
-        let source = "prelude\n#line 1 \"a.cl\"\none\n#line 7 \"b c.h\"\nseven\neight";
+        let source = "prelude\n#line 1 \"a.cl\"\none\n#line 7 \"b c\\?.h\"\nseven\neight";
         let check = |raw, expected| assert_eq!(BuildLog::parse(raw, source).messages, expected);
         check("input.cl:3:1: error: no", "a.cl:1:1: error: no");
-        check("<kernel>:6:2: warning: hm", "b c.h:8:2: warning: hm");
+        check("<kernel>:6:2: warning: hm", "b c?.h:8:2: warning: hm");
         check("input.cl:1:1: error: no", "input.cl:1:1: error: no");
     }
 

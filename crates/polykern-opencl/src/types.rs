@@ -76,6 +76,7 @@ fn with_probes(source: &str, names: &[String]) -> String {
         text += &format!("#undef {word}\n");
     }
 
+    text += "enum pk_other { pk_enumerator };\n";
     for (index, name) in names.iter().enumerate() {
         text += &format!("enum {{ pk_place_{index} =\n");
         for (place, (candidate, scalar, lanes)) in (1..).zip(built_ins()) {
@@ -84,7 +85,10 @@ fn with_probes(source: &str, names: &[String]) -> String {
                 (Scalar::F64, _) => "defined(cl_khr_fp64)",
                 _ => "1",
             };
-            let test = format!("__builtin_types_compatible_p({name}, {candidate})");
+            let mut test = format!("__builtin_types_compatible_p({name}, {candidate})");
+            if (scalar, lanes) == (Scalar::I32, 1) {
+                test = format!("{test} + {} > 0", is_unsigned_enum(name));
+            }
             text += &format!("#if {condition}\n{test} ? {place} :\n#endif\n");
         }
         text += &format!("__builtin_types_compatible_p({name}, signed char) ? 1 : 0 }};\n");
@@ -101,4 +105,13 @@ fn with_probes(source: &str, names: &[String]) -> String {
         }
     }
     text
+}
+
+/// An enum with no negative value passes for a `uint`, where CUDA reports an `int`. Unlike a typedef
+/// of `uint`, it does not pass for another such enum. `&&` on constants would draw a warning.
+fn is_unsigned_enum(name: &str) -> String {
+    let [is_uint, other_is_uint, is_other] =
+        [(name, "uint"), ("enum pk_other", "uint"), (name, "enum pk_other")]
+            .map(|(a, b)| format!("__builtin_types_compatible_p({a}, {b})"));
+    format!("{is_uint} * ({other_is_uint} - {is_other})")
 }

@@ -59,6 +59,15 @@ fn typedefs_and_structs_resolve() {
 }
 
 #[test]
+fn the_probes_draw_no_warning() {
+    let mut unit = unit("typedef enum { A } Mode; kernel void k(global Mode* m) { *m = A; }");
+    unit.options.push("-Werror".into());
+    for device in devices() {
+        assert_eq!(signatures(&*device.compile(&unit).unwrap()), ["k(m: *mut i32)"]);
+    }
+}
+
+#[test]
 fn a_type_that_does_not_resolve_costs_only_its_own_check() {
     let text = "struct Opaque; typedef int word; kernel void k(global struct Opaque* a, word b) {}";
     for device in devices() {

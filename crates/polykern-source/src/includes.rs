@@ -145,6 +145,12 @@ impl Includes {
         })
     }
 
+    /// A header that the user gave as text, and that no `#include` names.
+    pub(crate) fn unreached<'a>(&self, search: &'a SearchPath) -> Option<&'a str> {
+        let mut names = search.headers.keys().filter(|_| matches!(search.scope, Scope::Open));
+        names.find(|&name| self.files.iter().all(|file| file.name != *name)).map(String::as_str)
+    }
+
     pub(crate) fn load(
         name: &str,
         path: Option<&Path>,

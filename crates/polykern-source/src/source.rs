@@ -67,12 +67,12 @@ pub struct Source {
     name: String,
     path: Option<PathBuf>,
     text: Arc<str>,
-    dialect: Dialect,
+    pub(crate) dialect: Dialect,
     /// By the macro's name.
     pub(crate) defines: BTreeMap<String, Define>,
     pub(crate) search: SearchPath,
     pub(crate) options: Vec<String>,
-    instantiations: Vec<String>,
+    pub(crate) instantiations: Vec<String>,
     pub(crate) math: MathMode,
 }
 
@@ -186,12 +186,8 @@ impl Source {
 
     /// Checks the source and gathers all its text for a compiler of `language`.
     pub fn to_unit(&self, language: Language) -> Result<Unit> {
-        self.check_language(language)?;
-        self.check_arguments()?;
-        let includes = self.includes()?;
-        let reads_files = includes.incomplete
-            || includes.leaves_files_to(language)
-            || self.options.iter().any(|o| reads_files(o));
+        let includes = self.checked_includes(language)?;
+        let reads_files = self.reads_files(&includes, language);
         let preamble = self.preamble(language, (!reads_files).then_some(&includes))?;
         let (body, headers) = match language {
             Language::Cuda => render::with_headers(&includes)?,
@@ -207,17 +203,18 @@ impl Source {
         unit.math = self.math;
         unit.reads_files = reads_files;
         if includes.incomplete {
-            self.leave_includes_to_compiler(&includes, language, &mut unit);
+            self.leave_includes_to_compiler(&includes, &mut unit)?;
         }
         Ok(unit)
     }
 
     /// One text that `nvcc`, `hipcc` or an OpenCL compiler builds with no other file of the user's.
     pub(crate) fn to_standalone(&self, language: Language) -> Result<String> {
-        self.check_language(language)?;
-        self.check_arguments()?;
-        let includes = self.includes()?;
+        let includes = self.checked_includes(language)?;
         let mut text = self.preamble(language, Some(&includes))?;
+        if self.math == MathMode::Deterministic && language == Language::OpenCl {
+            text.insert_str(0, polykern_kernels_cl::DETERMINISTIC_PRAGMA);
+        }
         text += &render::inlined(&includes, self.macros())?;
         for (index, template) in self.instantiations.iter().enumerate() {
             text += &format!("auto* pk_instance_{index} = &{template};\n");
@@ -229,8 +226,17 @@ impl Source {
         self.defines.keys().map(String::as_str)
     }
 
-    fn includes(&self) -> Result<Includes> {
+    pub(crate) fn checked_includes(&self, language: Language) -> Result<Includes> {
+        self.check_language(language)?;
+        self.check_arguments()?;
         Includes::load(&self.name, self.path.as_deref(), self.text.clone(), &self.search)
+    }
+
+    /// Whether the compiler may read files that are not among `includes`.
+    pub(crate) fn reads_files(&self, includes: &Includes, language: Language) -> bool {
+        includes.incomplete
+            || includes.leaves_files_to(language)
+            || self.options.iter().any(|option| names_files(option))
     }
 
     fn check_language(&self, language: Language) -> Result<()> {
@@ -269,9 +275,6 @@ impl Source {
         let mut text = String::new();
         if self.math == MathMode::Deterministic {
             text += "#define PK_DETERMINISTIC 1\n";
-            if language == Language::OpenCl {
-                text += "#pragma OPENCL FP_CONTRACT OFF\n";
-            }
         }
         // The prelude sees only the defines meant for it, so that `T` or `x` cannot break it.
         let lines = |for_prelude: bool| {
@@ -294,19 +297,28 @@ impl Source {
     }
 
     /// Gives the compiler what it needs to follow `#include MACRO` by itself.
-    fn leave_includes_to_compiler(&self, includes: &Includes, language: Language, unit: &mut Unit) {
+    fn leave_includes_to_compiler(&self, includes: &Includes, unit: &mut Unit) -> Result<()> {
         let own_dirs = includes.files.iter().filter_map(|file| file.path.as_ref()?.parent());
         for dir in own_dirs.chain(self.search.dirs.iter().map(PathBuf::as_path)).map(absolute) {
             if !unit.include_dirs.contains(&dir) {
                 unit.include_dirs.push(dir);
             }
         }
-        if language == Language::Cuda {
+        // Only NVRTC takes headers from memory, and a portable source must not depend on that.
+        if self.dialect == Dialect::Native(Language::Cuda) {
             let headers = self.search.headers.iter();
             unit.headers.extend(
                 headers.map(|(name, text)| Header { name: name.clone(), text: text.to_string() }),
             );
+        } else if let Some(header) = includes.unreached(&self.search) {
+            bail!(
+                Unsupported,
+                "{}: `#include MACRO` cannot reach `{header}`, which is in memory: choose among \
+                 named headers with `#if`",
+                self.name
+            );
         }
+        Ok(())
     }
 }
 
@@ -322,7 +334,7 @@ fn prelude<'a>(
     }
 }
 
-fn reads_files(option: &str) -> bool {
+fn names_files(option: &str) -> bool {
     option.split_whitespace().any(|word| FILE_OPTIONS.iter().any(|start| word.starts_with(start)))
 }
 

@@ -181,16 +181,24 @@ fn a_standalone_file_names_its_options() {
             Target::gpu(Language::Cuda, None),
             ["--fmad=false -lineinfo", "-std=c++17 --use_fast_math"],
         ),
-        (Target::hip(None), ["-std=c++17 -ffp-contract=off", "-std=c++17 -ffast-math"]),
+        (
+            Target::hip(None),
+            ["-std=c++17 -ffp-contract=off", "-std=c++17 -ffast-math -fno-finite-math-only"],
+        ),
         (
             Target::gpu(Language::OpenCl, None),
-            ["-cl-fp32-correctly-rounded-divide-sqrt", "-cl-fast-relaxed-math -w"],
+            [
+                "-cl-fp32-correctly-rounded-divide-sqrt",
+                "-cl-unsafe-math-optimizations -cl-denorms-are-zero -w",
+            ],
         ),
     ] {
         let files = project.standalone(&target).unwrap();
         let first_lines: Vec<_> =
             files.iter().filter_map(|(_, text)| text.lines().next()).collect();
         assert_eq!(first_lines, expected.map(|options| format!("// Options: {options}")));
+        let pragmas = files.iter().map(|(_, text)| text.matches("FP_CONTRACT OFF").count());
+        assert_eq!(Vec::from_iter(pragmas), [usize::from(expected[0].starts_with("-cl")), 0]);
     }
 }
 

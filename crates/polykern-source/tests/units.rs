@@ -228,6 +228,24 @@ fn what_cannot_be_followed_is_marked() {
 }
 
 #[test]
+fn only_native_cuda_reaches_a_header_in_memory_through_a_macro() {
+    let unit = |source: Source, language| {
+        source.header("a.h", "found").define("WHICH", "\"a.h\"").to_unit(language)
+    };
+    let native = unit(Source::cuda("k.cu", "#include WHICH"), Language::Cuda).unwrap();
+    assert_eq!(preprocess_unit(&native).unwrap(), "found");
+    for (source, language) in [
+        (Source::portable("k.pk", "#include WHICH"), Language::Cuda),
+        (Source::portable("k.pk", "#include WHICH"), Language::OpenCl),
+        (Source::opencl("k.cl", "#include WHICH"), Language::OpenCl),
+    ] {
+        let error = unit(source, language).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Unsupported);
+        assert!(error.to_string().contains("cannot reach `a.h`"), "{error}");
+    }
+}
+
+#[test]
 fn defines_and_names_stay_text() {
     let source = Source::opencl("a \"b\" ??/\n.cl", "A B(2) C __FILE__ PK_DETERMINISTIC")
         .define("A", 1)
@@ -237,7 +255,7 @@ fn defines_and_names_stay_text() {
         .deterministic();
     assert_eq!(
         preprocess_unit(&source.to_unit(Language::OpenCl).unwrap()).unwrap(),
-        r#"#pragma OPENCL FP_CONTRACT OFF "x // y" -I z 2 + 2 "a \"b\" ??/\n.cl" 1"#
+        r#""x // y" -I z 2 + 2 "a \"b\" ??/\n.cl" 1"#
     );
 }
 

@@ -19,6 +19,7 @@ pub(super) fn cases() -> Vec<Case> {
         Case::new("arguments/double", double).needs(Capability::Fp64),
         Case::new("arguments/vectors", vectors),
         Case::new("arguments/structs", structs),
+        Case::new("arguments/enums", enums),
         Case::new("arguments/null", null),
         Case::new("arguments/constant-buffer", constant_buffer),
         Case::new("arguments/views", views),
@@ -47,6 +48,7 @@ fn signatures(kernels: &[KernelInfo]) -> Check {
         ),
         ("vectors", "out: *mut i32x4, whole: i32x4, small: u8x2, parts: f32x2"),
         ("structs", "out: *mut u32, wide: Wide, skew: u8, record: Record, others: *const Record"),
+        ("enums", "out: *mut i32, state: i32, side: i32, way: i32, plain: u32"),
         ("weigh", "out: *mut f32, table: *const f32, scale: f32"),
         ("advance", "length: *mut u32, step: u32"),
     ] {
@@ -97,6 +99,13 @@ fn structs(t: &Fixture) -> Check {
     equal_items(&t.queue.download(&out)?, 1..=13)
 }
 
+fn enums(t: &Fixture) -> Check {
+    let out = t.queue.zeros::<i32>(2)?;
+    let args = args![&out, 1i32, 1i32, -1i32, 7u32];
+    t.launch(&t.kernel(&ARGUMENTS, "enums")?, Grid::exact(1), args)?;
+    equal(t.queue.download(&out)?, [1, 1])
+}
+
 fn null(t: &Fixture) -> Check {
     let optional = t.kernel(&ARGUMENTS, "optional")?;
     let (out, five) = (t.queue.zeros::<u32>(1)?, t.queue.upload(&[5u32])?);
@@ -142,7 +151,7 @@ fn by_name(t: &Fixture) -> Check {
     let saxpy = t.kernel(&BASICS, "saxpy")?;
     let (x, y) = (t.queue.upload(&[1.0f32, 2.0])?, t.queue.zeros::<f32>(2)?);
     t.launch(&saxpy, Grid::cover(2), args![n = 2u32, x = &x, a = 3.0f32, y = &y])?;
-    t.launch(&saxpy, Grid::cover(2), args![&y, &x, n = 1u32, a = 10.0f32])?;
+    t.launch(&saxpy, Grid::cover(2), args![&y, &x, r#n = 1u32, a = 10.0f32])?;
     equal(t.queue.download(&y)?, [13.0, 6.0])?;
 
     let length = t.queue.upload(&[1u32])?;

@@ -11,6 +11,7 @@ pub(super) fn cases() -> Vec<Case> {
     vec![
         Case::new("compiling/defines-headers-options", defines_headers_options),
         Case::new("compiling/files-as-saved", files_as_saved),
+        Case::new("compiling/odd-names", odd_names),
         Case::new("compiling/error-places", error_places),
         Case::new("compiling/missing-header", missing_header),
         Case::new("compiling/bad-option", bad_option),
@@ -68,6 +69,16 @@ fn files_as_saved(t: &Fixture) -> Check {
     for inner in [1, 2] {
         fs::write(headers.join("inner.h"), format!("\u{feff}#define INNER {inner}"))?;
         equal(answer(t, &t.device.compile(&source)?)?, 100 + inner)?;
+    }
+    Ok(())
+}
+
+/// A source's name goes into the text that the compiler reads, and into what it writes.
+fn odd_names(t: &Fixture) -> Check {
+    let text = "KERNEL void answer(GLOBAL int* out) { *out = 1; }";
+    for name in ["why??/x.pk", "q\"d/x.pk"] {
+        let kernel = t.device.compile(&Source::portable(name, text))?.kernel("answer")?;
+        equal(kernel.info().to_string().as_str(), "answer(out: *mut i32)")?;
     }
     Ok(())
 }

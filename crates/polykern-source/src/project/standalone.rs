@@ -1,6 +1,7 @@
 //! Files for other compilers: one for each kernel, with all that it needs inside.
 
 use polykern_core::{Language, MathMode, Result};
+use polykern_kernels_cl::{DETERMINISTIC_OPTIONS, FAST_OPTIONS};
 
 use super::plan::Member;
 use super::{KernelSpec, Project, Target};
@@ -27,9 +28,9 @@ impl Project {
 /// What nvcc, hipcc or an OpenCL compiler needs beyond its defaults.
 fn options<'a>(member: &Member<'a>, target: &Target) -> impl Iterator<Item = &'a str> {
     let [fast, deterministic] = match target.language {
-        _ if target.hip => ["-ffast-math", "-ffp-contract=off"],
+        _ if target.hip => ["-ffast-math -fno-finite-math-only", "-ffp-contract=off"],
         Language::Cuda => ["--use_fast_math", "--fmad=false"],
-        _ => ["-cl-fast-relaxed-math", "-cl-fp32-correctly-rounded-divide-sqrt"],
+        _ => [FAST_OPTIONS, DETERMINISTIC_OPTIONS],
     };
     let math = match member.options.math {
         MathMode::Fast => Some(fast),
