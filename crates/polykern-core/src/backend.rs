@@ -166,6 +166,17 @@ pub trait Queue: Any + Debug + Send + Sync {
     /// As for [`submit`](Self::submit).
     unsafe fn submit_with_event(&self, command: &Command<'_>) -> Result<Box<dyn Event>>;
 
+    /// Enqueues a [write](Command::Write), and returns once the driver needs its host memory no
+    /// more, after a failure too.
+    ///
+    /// # Safety
+    ///
+    /// As for [`submit`](Self::submit).
+    unsafe fn submit_blocking(&self, write: &Command<'_>) -> Result<()> {
+        // SAFETY: passed on to the caller.
+        unsafe { self.submit(write) }.and(self.finish())
+    }
+
     /// Starts the work so far, and gives an event that completes after it.
     fn record(&self) -> Result<Box<dyn Event>>;
 

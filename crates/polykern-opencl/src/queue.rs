@@ -1,9 +1,9 @@
-use std::ptr::{null, null_mut};
+use std::ptr::{NonNull, null, null_mut};
 use std::sync::Arc;
 
 use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use opencl3::error_codes::CL_INVALID_COMMAND_QUEUE;
-use opencl3::types::{CL_NON_BLOCKING, cl_command_queue, cl_event};
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_bool, cl_command_queue, cl_event, cl_mem};
 use polykern_core::{
     Command, Error, ErrorKind, Event, Queue, RawQueue, Result, bail, downcast, downcast_unchecked,
 };
@@ -73,19 +73,7 @@ impl ClQueue {
         let enqueued = unsafe {
             match *command {
                 Command::Write { buffer, offset, host } => {
-                    let (buffer, size) = (ClBuffer::raw_of(buffer)?, host.len());
-                    let host = host.as_ptr().cast();
-                    call!(clEnqueueWriteBuffer(
-                        queue,
-                        buffer,
-                        CL_NON_BLOCKING,
-                        offset,
-                        size,
-                        host,
-                        0,
-                        null(),
-                        event
-                    ))
+                    self.write(ClBuffer::raw_of(buffer)?, offset, host, CL_NON_BLOCKING, event)
                 }
                 Command::Read { buffer, offset, host } => {
                     let (buffer, size) = (ClBuffer::raw_of(buffer)?, host.len());
@@ -155,6 +143,24 @@ impl ClQueue {
         enqueued.map_err(|error| self.blame(error))
     }
 
+    /// # Safety
+    ///
+    /// As for [`enqueue`](Self::enqueue) with a write.
+    unsafe fn write(
+        &self,
+        buffer: cl_mem,
+        offset: usize,
+        host: NonNull<[u8]>,
+        blocks: cl_bool,
+        event: *mut cl_event,
+    ) -> Result<()> {
+        let (queue, size, host) = (self.raw(), host.len(), host.as_ptr().cast());
+        // SAFETY: passed on to the caller.
+        unsafe {
+            call!(clEnqueueWriteBuffer(queue, buffer, blocks, offset, size, host, 0, null(), event))
+        }
+    }
+
     /// After a fault, drivers refuse commands with the codes of ordinary refusals. Only a wait
     /// tells which it was.
     #[cold]
@@ -195,6 +201,16 @@ impl Queue for ClQueue {
             self.enqueue(command, &raw mut event)?;
             self.start(event)
         }
+    }
+
+    /// NVIDIA's driver takes 15 µs longer over ordinary memory if the call does not block.
+    unsafe fn submit_blocking(&self, write: &Command<'_>) -> Result<()> {
+        let Command::Write { buffer, offset, host } = *write else {
+            bail!(Unsupported, "only a write can block");
+        };
+        // SAFETY: the caller vouches for the command.
+        unsafe { self.write(ClBuffer::raw_of(buffer)?, offset, host, CL_BLOCKING, null_mut()) }
+            .map_err(|error| self.blame(error))
     }
 
     fn record(&self) -> Result<Box<dyn Event>> {

@@ -12,7 +12,7 @@ use crate::{Device, Event, Result, backend};
 /// its buffers on any queue, and a write also after earlier reads. Readers do not wait for each
 /// other. A kernel reads through a pointer to `const`, and is taken to write through any other.
 ///
-/// Dropping the last handle to a queue waits for its work.
+/// Dropping the last handle to a queue waits for its work. A device holds one to its default queue.
 ///
 /// ```
 /// let device = polykern::Device::best()?;
@@ -93,13 +93,11 @@ impl Queue {
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
         let timeline = self.timeline();
         timeline.set_timing(true)?;
-        let marks = timeline.record().and_then(|(_, start)| {
-            work()?;
-            Ok((start, timeline.record()?.1))
-        });
-        let finished = timeline.set_timing(false);
-        let (start, end) = marks?;
-        finished?;
+        let _timing = Timing(timeline);
+        let (_, start) = timeline.record()?;
+        work()?;
+        let (stamp, end) = timeline.record()?;
+        stamp.wait()?;
         Ok(self.device.call(|_| end.span_since(&*start))?.end)
     }
 
@@ -110,6 +108,16 @@ impl Queue {
 
     pub(crate) fn upload_ring(&self) -> &Mutex<UploadRing> {
         &self.state.upload_ring
+    }
+}
+
+/// Turns a queue's timestamps off again, however the timed work ends.
+struct Timing<'a>(&'a Timeline);
+
+impl Drop for Timing<'_> {
+    fn drop(&mut self) {
+        // A fault is kept, and the next call on the device reports it.
+        let _ = self.0.set_timing(false);
     }
 }
 

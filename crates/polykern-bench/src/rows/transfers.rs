@@ -33,7 +33,7 @@ pub(super) fn ordinary(bench: &Bench) -> Result<Vec<Outcome>> {
         return Ok(vec![Outcome::skipped("transfers of ordinary slices", reason)]);
     }
     let mut outcomes = Vec::new();
-    for size in (6..=largest.ilog2()).step_by(2).map(|power| 1 << power) {
+    for size in (6..=largest.ilog2()).map(|power| 1 << power) {
         outcomes.extend(ordinary_of(bench, size)?);
     }
     Ok(outcomes)

@@ -29,8 +29,14 @@ fn pattern(len: usize) -> Vec<u8> {
 /// Around each size at which a transfer takes another way, and at an odd offset.
 fn sizes(t: &Fixture) -> Check {
     let t = t.separate()?;
-    for len in [1, 4095, 256 << 10, (256 << 10) + 1, (2 << 20) - 1, 2 << 20, (21 << 20) + 5] {
+    let behind_a_fill =
+        [1, 4095, 256 << 10, (256 << 10) + 1, (2 << 20) - 1, 2 << 20, (21 << 20) + 5];
+    let on_an_idle_queue = [64 << 10, (64 << 10) + 1];
+    for len in behind_a_fill.into_iter().chain(on_an_idle_queue) {
         let (bytes, buffer) = (pattern(len), t.queue.filled(len + 6, 0xff_u8)?);
+        if on_an_idle_queue.contains(&len) {
+            t.queue.finish()?;
+        }
         let inner = buffer.view(3..len + 3)?;
         t.queue.write(&inner, &bytes)?;
         ensure(t.queue.download(&inner)? == bytes, format_args!("{len} bytes came back changed"))?;

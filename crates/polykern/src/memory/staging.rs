@@ -45,7 +45,7 @@ impl Staging {
                     host.cast::<u8>()
                         .as_ptr()
                         .copy_from_nonoverlapping(chunk.as_ptr(), chunk.len());
-                    queue.start_write(target, offset, host, Some(&slot.usage))?;
+                    queue.start_write(target, offset, host, &slot.usage)?;
                 }
             }
             Ok(())

@@ -94,15 +94,28 @@ impl Queue {
         let _span = tracing::debug_span!("write", bytes = size_of_val(values)).entered();
         target.expect_len(values.len())?;
         let (target, bytes) = (self.own(target)?, bytemuck::cast_slice::<T, u8>(values));
+        let would_wait = || !self.timeline().is_idle() || !target.usage().is_idle();
         match bytes.len() {
             0 => Ok(()),
-            1..=UploadRing::LONGEST => UploadRing::write(self, target, bytes),
+            1..=UploadRing::FASTEST_UP_TO => UploadRing::write(self, target, bytes),
+            ..=UploadRing::LONGEST if would_wait() => UploadRing::write(self, target, bytes),
             Staging::SHORTEST_WRITE.. if self.is_across_a_bus() => {
                 Staging::write(self, target, bytes)
             }
-            // SAFETY: the bytes are borrowed until the wait returns, and are only read.
-            _ => unsafe { self.start_write(target, 0, bytes.into(), None) }?.wait(),
+            _ => self.write_through_driver(target, bytes),
         }
+    }
+
+    fn write_through_driver(&self, target: &Region, bytes: &[u8]) -> Result<()> {
+        if !self.timeline().is_idle() {
+            self.timeline().finish()?;
+        }
+        target.usage().wait(true)?;
+        let submission = self.timeline().begin([target.usage().writing()])?;
+        let (buffer, offset, host) = (target.raw_block(), target.offset(), bytes.into());
+        // SAFETY: the region is stamped, and has the size of the bytes, which are only read and are
+        // borrowed until this returns.
+        unsafe { submission.end_with_blocking(&Command::Write { buffer, offset, host }) }
     }
 
     /// Copies `source` to `values` of the same length, and waits for that.
@@ -151,8 +164,7 @@ impl Queue {
         let _span = tracing::debug_span!("write_async", bytes = target.size_in_bytes()).entered();
         let Some(target) = self.pair(target, source)? else { return self.record() };
         // SAFETY: the host buffer is stamped, so it waits before it is changed or freed.
-        let stamp =
-            unsafe { self.start_write(target, 0, source.bytes(), Some(&source.pinned.usage)) }?;
+        let stamp = unsafe { self.start_write(target, 0, source.bytes(), &source.pinned.usage) }?;
         Ok(Event { stamp, device: self.device().clone() })
     }
 
@@ -181,9 +193,9 @@ impl Queue {
         target: &Region,
         offset: usize,
         host: NonNull<[u8]>,
-        host_usage: Option<&Usage>,
+        host_usage: &Usage,
     ) -> Result<Stamp> {
-        let uses = host_usage.map(Usage::reading).into_iter().chain([target.usage().writing()]);
+        let uses = [host_usage.reading(), target.usage().writing()];
         let (buffer, offset) = (target.raw_block(), target.offset() + offset);
         // SAFETY: the region is stamped, and the caller answers for the host memory.
         unsafe { self.timeline().begin(uses)?.end_with(&Command::Write { buffer, offset, host }) }

@@ -18,6 +18,8 @@ pub(crate) struct UploadRing {
 }
 
 impl UploadRing {
+    /// Beyond this a driver's own copy ends a little sooner, if it has no earlier work to wait for.
+    pub(super) const FASTEST_UP_TO: usize = 64 << 10;
     /// The longest upload that goes this way.
     pub(super) const LONGEST: usize = 256 << 10;
 

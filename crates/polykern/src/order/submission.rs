@@ -122,6 +122,23 @@ impl Submission<'_> {
         }
     }
 
+    /// Ends the submission with a write, and returns once its host memory is free again. Other
+    /// threads cannot submit meanwhile, so the caller waits for earlier work first.
+    ///
+    /// # Safety
+    ///
+    /// As for [`push`](Self::push).
+    pub(crate) unsafe fn end_with_blocking(self, write: &Command<'_>) -> Result<()> {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            if self.is_profiled() {
+                return self.end_with(write)?.wait();
+            }
+            self.timeline.schedule.guard(|| self.state.raw.submit_blocking(write))?;
+        }
+        self.end()
+    }
+
     /// Ends the submission with a command that has a fence of its own.
     ///
     /// # Safety

@@ -1,6 +1,6 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
 
 use super::Schedule;
 use crate::profile::Track;
@@ -11,6 +11,8 @@ pub(crate) struct Timeline {
     pub(super) state: Mutex<State>,
     /// The submissions up to this one are known to have ended.
     completed: AtomicU64,
+    /// Shared by those who call the driver's queue with no handle that keeps it open.
+    closing: RwLock<()>,
     pub(super) schedule: Arc<Schedule>,
 }
 
@@ -62,7 +64,8 @@ impl Timeline {
             awaited: Vec::new(),
         };
         let (state, completed) = (Mutex::new(state), AtomicU64::new(0));
-        let timeline = Arc::new(Self { state, completed, schedule: schedule.clone() });
+        let closing = RwLock::default();
+        let timeline = Arc::new(Self { state, completed, closing, schedule: schedule.clone() });
         schedule.add(&timeline);
         timeline
     }
@@ -72,6 +75,11 @@ impl Timeline {
         self.completed.load(Ordering::Acquire) >= sequence
     }
 
+    /// Whether all work is known to have ended, without asking the driver.
+    pub(crate) fn is_idle(&self) -> bool {
+        self.has_completed(lock(&self.state).submitted)
+    }
+
     pub(crate) fn flush(&self) -> Result<()> {
         let raw = lock(&self.state).raw.clone();
         self.schedule.guard(|| raw.flush())
@@ -79,14 +87,14 @@ impl Timeline {
 
     /// Waits for the work so far. It does so after a fault too, as its callers go on to free memory.
     pub(crate) fn finish(&self) -> Result<()> {
-        if self.has_completed(Self::CLOSED) {
-            return self.schedule.check();
-        }
         let (raw, sequence) = {
             let state = lock(&self.state);
             (state.raw.clone(), state.submitted)
         };
-        self.waited(sequence, raw.finish())
+        match self.if_open(|| raw.finish()) {
+            Some(answer) => self.waited(sequence, answer),
+            None => self.schedule.check(),
+        }
     }
 
     /// Waits for the work, and calls the driver's queue no more: stamps outlive it, and it may be
@@ -94,7 +102,14 @@ impl Timeline {
     pub(crate) fn close(&self) {
         // A fault is kept, and the next call on the device reports it.
         let _ = self.finish();
+        let _alone = self.closing.write().unwrap_or_else(PoisonError::into_inner);
         self.completed.store(Self::CLOSED, Ordering::Release);
+    }
+
+    /// Runs `work` unless the timeline is closed, and holds [`close`](Self::close) off meanwhile.
+    fn if_open<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        let _shared = self.closing.read().unwrap_or_else(PoisonError::into_inner);
+        (!self.has_completed(Self::CLOSED)).then(work)
     }
 
     pub(crate) fn export(&self) -> Result<RawQueue> {
@@ -136,11 +151,8 @@ impl Timeline {
 
     /// Has `track` note each command from now on. It waits for the work so far.
     pub(crate) fn add_track(&self, track: &Arc<Track>) -> Result<()> {
-        if !self.has_completed(Self::CLOSED) {
-            self.set_timing(true)?;
-            lock(&self.state).tracks.push(track.clone());
-        }
-        Ok(())
+        let add = || self.set_timing(true).map(|()| lock(&self.state).tracks.push(track.clone()));
+        self.if_open(add).unwrap_or(Ok(()))
     }
 
     /// Undoes [`add_track`](Self::add_track), if that is still to do, and waits for the work so far.
@@ -148,11 +160,10 @@ impl Timeline {
         let mut state = lock(&self.state);
         let removed = state.tracks.extract_if(.., |known| Arc::ptr_eq(known, track)).count();
         drop(state);
-        if removed > 0 && !self.has_completed(Self::CLOSED) {
-            self.set_timing(false)
-        } else {
-            Ok(())
+        if removed == 0 {
+            return Ok(());
         }
+        self.if_open(|| self.set_timing(false)).unwrap_or(Ok(()))
     }
 
     /// As [`wait_for`](Self::wait_for), for a caller that holds the crossing lock and this one's.
@@ -271,5 +282,72 @@ impl Stamp {
             return Ok(false);
         }
         timeline.waited(sequence, Ok(())).map(|()| true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicBool;
+    use std::sync::mpsc::{Sender, channel};
+    use std::thread;
+    use std::time::Duration;
+
+    use polykern_core::{Command, bail};
+
+    use super::*;
+
+    /// A queue whose first `finish` lingers, and says when it starts and when it ends.
+    #[derive(Debug)]
+    struct Lingering {
+        entered: Mutex<Option<Sender<()>>>,
+        has_left: Arc<AtomicBool>,
+    }
+
+    impl backend::Queue for Lingering {
+        fn finish(&self) -> Result<()> {
+            let Some(entered) = lock(&self.entered).take() else { return Ok(()) };
+            entered.send(()).unwrap();
+            thread::sleep(Duration::from_millis(100));
+            self.has_left.store(true, Ordering::Release);
+            Ok(())
+        }
+
+        unsafe fn submit(&self, _: &Command<'_>) -> Result<()> {
+            self.flush()
+        }
+
+        unsafe fn submit_with_event(&self, _: &Command<'_>) -> Result<Box<dyn backend::Event>> {
+            self.record()
+        }
+
+        fn record(&self) -> Result<Box<dyn backend::Event>> {
+            bail!(Unsupported, "it only finishes")
+        }
+
+        fn wait_for(&self, _: &dyn backend::Event) -> Result<()> {
+            self.flush()
+        }
+
+        fn flush(&self) -> Result<()> {
+            bail!(Unsupported, "it only finishes")
+        }
+
+        fn timed(&self) -> Result<Box<dyn backend::Queue>> {
+            bail!(Unsupported, "it only finishes")
+        }
+    }
+
+    /// The owner of an imported queue may destroy it as soon as it is closed.
+    #[test]
+    fn no_thread_is_in_the_drivers_queue_once_it_is_closed() {
+        let ((entered, entry), has_left) = (channel(), Arc::new(AtomicBool::new(false)));
+        let queue = Lingering { entered: Some(entered).into(), has_left: has_left.clone() };
+        let timeline = Timeline::new(&Arc::default(), Box::new(queue));
+        thread::scope(|scope| {
+            scope.spawn(|| timeline.finish().unwrap());
+            entry.recv().unwrap();
+            timeline.close();
+            assert!(has_left.load(Ordering::Acquire));
+        });
     }
 }
