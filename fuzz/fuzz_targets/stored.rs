@@ -2,13 +2,19 @@
 
 #![no_main]
 
-use polykern_core::Unit;
-use polykern_source::{CacheKey, Prebuilt};
+use std::sync::LazyLock;
 
-/// The key and the unit of the seeds.
+use polykern_core::Language;
+use polykern_source::{CacheKey, Prebuilt, Project, Source};
+
+/// The key and the source of the seeds.
 const KEY: &str = "05d6a98bf4ceebb10b0addcd2464dd21eae3aa11fae0436eaca067543736d3d4";
-const SAXPY: &str = "__global__ void saxpy(float* y, const float* x, float a, unsigned n) { \
-                     if (threadIdx.x < n) y[threadIdx.x] += a * x[threadIdx.x]; }";
+static SAXPY: LazyLock<Source> = LazyLock::new(|| {
+    let manifest =
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/polykern-source/tests/stored/saxpy.toml");
+    let project = Project::load(manifest).unwrap();
+    project.plans_to_prebuild(Language::Cuda, "sm_90").unwrap()[0].units[0].source.clone()
+});
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut file = input.to_vec();
@@ -22,8 +28,6 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         binary.interface.iter().flat_map(|it| &it.kernels).for_each(|it| _ = it.to_string());
     }
     if let Ok(prebuilt) = Prebuilt::from_bytes(file) {
-        let mut unit = Unit::default();
-        (unit.name, unit.text) = ("saxpy.cu".into(), SAXPY.into());
-        prebuilt.find(&unit, &|_| Some(0)).into_iter().flatten().for_each(drop);
+        prebuilt.find(&SAXPY, Language::Cuda, &|_| Some(0)).into_iter().flatten().for_each(drop);
     }
 });

@@ -88,9 +88,7 @@ fn params(project: &Project) -> TokenStream {
             Value::Integer(_) => {
                 (quote!(i64), quote!(as_integer().unwrap_or_default()), quote!(into()))
             }
-            Value::Text(_) => {
-                (quote!(::std::string::String), quote!(to_string()), quote!(as_str().into()))
-            }
+            _ => (quote!(::std::string::String), quote!(to_string()), quote!(as_str().into())),
         };
         (
             quote!(#[doc = #doc] pub #name: #ty),

@@ -16,12 +16,13 @@ mod generate;
 mod launcher;
 mod names;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::{env, fs};
 
 pub use polykern_core::{Error, Result};
-use polykern_core::{Language, error};
+use polykern_core::{Language, bail, error};
 use polykern_source::{Prebuilt, Project};
 
 /// Embeds a manifest's sources and headers, and generates its Rust API. Cargo runs the build
@@ -51,6 +52,7 @@ fn generate(manifest: &Path, prebuilt: Option<&Path>) -> Result<()> {
     }
 
     let stem = manifest.file_stem().unwrap_or_default().to_string_lossy();
+    claim(&stem, manifest)?;
     let embedded = format!("{stem}.project");
     write(&out_dir.join(&embedded), &project.to_embedded()?)?;
     let code = format!("{stem}.pkb");
@@ -60,6 +62,19 @@ fn generate(manifest: &Path, prebuilt: Option<&Path>) -> Result<()> {
     }
     let module = generate::module(&project, &embedded, prebuilt.and(Some(&code)))?;
     write(&out_dir.join(format!("{stem}.rs")), &module)
+}
+
+/// Outputs are named after their manifest, so a second one of that name would replace them.
+fn claim(stem: &str, manifest: &Path) -> Result<()> {
+    static CLAIMED: Mutex<BTreeMap<String, PathBuf>> = Mutex::new(BTreeMap::new());
+
+    let mut claimed = CLAIMED.lock().unwrap_or_else(PoisonError::into_inner);
+    let first = claimed.entry(stem.to_owned()).or_insert_with(|| manifest.to_owned());
+    if first != manifest {
+        let (first, second) = (first.display(), manifest.display());
+        bail!(Invalid, "{first} and {second} would both be included as \"{stem}\": rename one");
+    }
+    Ok(())
 }
 
 /// Reads a prebuilt file, which must hold the project as it is now.
@@ -104,6 +119,13 @@ mod tests {
     use super::*;
 
     #[test]
+    fn two_manifests_cannot_share_a_name() {
+        claim("twin", Path::new("a/twin.toml")).unwrap();
+        let error = claim("twin", Path::new("b/twin.toml")).unwrap_err().to_string();
+        assert!(error.starts_with("a/twin.toml and b/twin.toml would both"), "{error}");
+    }
+
+    #[test]
     fn prebuilt_code_must_be_of_the_kernels_as_they_are() {
         let root = tempfile::tempdir().unwrap();
         let [manifest, header, file] =
@@ -121,8 +143,8 @@ mod tests {
 
         let writer = polykern_source::PrebuiltWriter::default();
         for plan in load(2, "old").plans_to_prebuild(Language::Cuda, "sm_90").unwrap() {
-            let unit = plan.units[0].source.to_unit(Language::Cuda).unwrap();
-            writer.add(&unit, "sm_90", &polykern_core::Binary::default()).unwrap();
+            let binary = polykern_core::Binary::default();
+            writer.add(&plan.units[0].source, Language::Cuda, "sm_90", &binary).unwrap();
         }
         fs::write(&file, writer.finish().unwrap().as_bytes()).unwrap();
         check(load(2, "old")).unwrap();

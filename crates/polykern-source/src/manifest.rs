@@ -23,7 +23,8 @@ use crate::text::{self, is_identifier};
 
 const VERSION: u32 = 1;
 
-/// The methods that the generated `Kernels` has besides its launchers.
+/// The methods that the generated `Kernels` has besides its launchers. One more would break
+/// the manifests with a kernel of that name, so new features go on the registry.
 const RESERVED: [&str; 6] = ["new", "with_params", "params", "registry", "kernel", "clone"];
 
 impl Project {

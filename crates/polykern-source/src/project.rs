@@ -14,6 +14,7 @@ use polykern_core::{Language, MathMode, Result, bail, error};
 use serde::{Deserialize, Serialize};
 
 pub use self::params::{Param, Target, Value};
+#[doc(hidden)]
 pub use self::plan::{Plan, PlannedKernel, PlannedUnit};
 pub use self::signature::{Arg, ArgType};
 use crate::source::Dialect;
@@ -22,6 +23,8 @@ use crate::source::Dialect;
 const EMBEDDED_VERSION: u32 = 1;
 
 /// The kernels of a manifest. It needs no file once it is loaded.
+///
+/// Its serde form is for the build script of the same release. The manifest is what to store.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Project {
     pub(crate) kernels: Vec<KernelSpec>,
@@ -103,6 +106,7 @@ impl Project {
     }
 
     /// Where an `#include "…"` found no file, and so was left to the compiler.
+    #[doc(hidden)]
     pub fn absent_headers(&self) -> impl Iterator<Item = &str> {
         self.absent_headers.iter().map(String::as_str)
     }
@@ -114,6 +118,7 @@ impl Project {
 
     /// The text that a build script embeds.
     #[inline] // Only build scripts pay to compile it.
+    #[doc(hidden)]
     pub fn to_embedded(&self) -> Result<String> {
         let json = serde_json::to_string(self);
         let json = json.map_err(|cause| error!(Invalid, "cannot embed the project: {cause}"))?;
@@ -122,6 +127,7 @@ impl Project {
 
     /// Reads what [`to_embedded`](Self::to_embedded) wrote.
     #[inline] // Only programs with a manifest pay to compile it.
+    #[doc(hidden)]
     pub fn from_embedded(text: &str) -> Result<Self> {
         let Some(json) = text.strip_prefix(&format!("{EMBEDDED_VERSION}\n")) else {
             bail!(Invalid, "the kernels were embedded by another version of polykern-build");
@@ -132,12 +138,14 @@ impl Project {
 
 impl KernelSpec {
     /// Where it is declared, as `kernels.toml:12`.
+    #[doc(hidden)]
     pub fn place(&self) -> &str {
         &self.place
     }
 
     /// How many numbers a vector argument of `lanes` lanes holds on the host. Three lanes take the
     /// room of four, except in a `.cu` file.
+    #[doc(hidden)]
     pub fn stored_lanes(&self, lanes: u8) -> u8 {
         if lanes == 3 && !self.has_source(Dialect::Native(Language::Cuda)) { 4 } else { lanes }
     }

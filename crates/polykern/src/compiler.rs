@@ -70,10 +70,10 @@ impl Compiler {
         let _span = tracing::info_span!("prebuild", source = source.name()).entered();
         let unit = source.to_unit(self.language())?;
         let binary = self.compile_unit(&unit)?;
-        writer.add(&unit, &self.target, &binary)?;
+        writer.add(source, self.language(), &self.target, &binary)?;
         if let Some(target) = self.raw.companion_target() {
             let companion = Self::for_target(&target)?.with_cache(self.cache.clone());
-            writer.add(&unit, &target, &companion.compile_unit(&unit)?)?;
+            writer.add(source, self.language(), &target, &companion.compile_unit(&unit)?)?;
         }
         Ok(binary)
     }

@@ -101,7 +101,7 @@ impl Device {
         })))
     }
 
-    /// The selector that picks this device, such as `cuda:0`.
+    /// The selector that picks this device, such as `cuda:0`. An imported device's is only a label.
     pub fn id(&self) -> &str {
         &self.0.id
     }

@@ -97,12 +97,13 @@ impl Device {
     pub unsafe fn load_prebuilt(&self, prebuilt: &Prebuilt, source: &Source) -> Result<Module> {
         let name = source.name();
         let _span = tracing::info_span!("load prebuilt", source = name).entered();
-        let unit = source.to_unit(self.info().language)?;
-        let binaries = self.call(|raw| prebuilt.find(&unit, &|target| raw.rank_target(target)))?;
+        let language = self.info().language;
+        let binaries =
+            self.call(|raw| prebuilt.find(source, language, &|target| raw.rank_target(target)))?;
         let mut refusal = None;
         // A driver may be too old for one form of the code, and take another.
         for binary in binaries {
-            // SAFETY: the caller vouches for the file, which holds this code for this very unit.
+            // SAFETY: the caller vouches for the file, which holds this code for this very source.
             match unsafe { self.load_as(name, Origin::Prebuilt, binary?) } {
                 Ok(module) => return Ok(module),
                 Err(error) => _ = refusal.get_or_insert(error),

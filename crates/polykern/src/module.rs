@@ -157,9 +157,21 @@ impl Module {
         if found.is_empty() {
             found = matching(&|global| is_shortened_to(&global.name, name));
         }
-        let [index] = found[..] else {
-            let mut names = globals.iter().map(|global| global.name.as_str());
-            return Err(not_found(&format!("`{}`", self.name()), "global", name, &mut names));
+        let module = self.name();
+        let index = match found[..] {
+            [index] => index,
+            [] => {
+                let mut names = globals.iter().map(|global| global.name.as_str());
+                return Err(not_found(&format!("`{module}`"), "global", name, &mut names));
+            }
+            _ => {
+                let names: Vec<_> = found.iter().map(|&index| &*globals[index].name).collect();
+                bail!(
+                    Ambiguous,
+                    "`{name}` names several globals in `{module}`: {}",
+                    names.join(", ")
+                )
+            }
         };
         let raw = self.call(|module| module.global(index))?;
         Ok(Buffer::from_backend(self.device(), raw, globals[index].size))

@@ -30,7 +30,7 @@ macro_rules! include_kernels {
     };
 }
 
-/// A table of kernels on one device. A kernel's id is its index in the table.
+/// A table of kernels. A kernel's id is its index in the table.
 ///
 /// The registry of a [`Project`] compiles each unit when one of its kernels is first asked for,
 /// or ahead of that with [`compile_all`](Self::compile_all). Clones share the compiled code.

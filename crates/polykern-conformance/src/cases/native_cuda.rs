@@ -103,6 +103,11 @@ fn globals(t: &Fixture) -> Check {
 }
 
 fn global_refusals(t: &Fixture) -> Check {
+    let twins = "namespace a { __device__ int x; } namespace b { __device__ int x; }
+                 __global__ void add() { a::x += b::x++; }";
+    let twins = t.device.compile(&polykern::Source::cuda("twins.cu", twins))?;
+    refused(twins.read_global::<i32>("x"), ErrorKind::Ambiguous, &["a::x", "b::x"])?;
+
     let module = t.module(&NATIVE)?;
     refused(module.write_global("weights", &[0f32; 5]), ErrorKind::Invalid, &["16 bytes", "20"])?;
     refused(module.read_global::<u64>("launches"), ErrorKind::Invalid, &["`launches`", "4 bytes"])?;

@@ -1,8 +1,9 @@
 //! Memory that is known by its address or its driver's handle.
 
-use polykern::{Capability, Device, ErrorKind, Grid, Launcher, args};
+use polykern::{Capability, Device, ErrorKind, Grid, Launcher, Reach, args};
 
-use crate::check::{Check, equal, refused};
+use super::basics::BASICS;
+use crate::check::{Check, equal, equal_items, refused};
 use crate::kernel_file::kernel_file;
 use crate::{Case, Fixture, KernelFile};
 
@@ -16,6 +17,7 @@ pub(super) fn cases() -> Vec<Case> {
         Case::new("sharing/export-leaves-the-pool", export_leaves_the_pool),
         Case::new("sharing/export-of-an-empty-view", export_of_an_empty_view),
         Case::new("sharing/import-makes-no-copy", import_makes_no_copy),
+        Case::new("sharing/view-of-an-imported-view", view_of_an_imported_view),
         Case::new("sharing/pointers-need-the-capability", pointers_need_the_capability),
         Case::new("sharing/reached-buffers-are-ordered", reached_buffers_are_ordered)
             .needs(Capability::DevicePointers),
@@ -57,6 +59,18 @@ fn import_makes_no_copy(t: &Fixture) -> Check {
     equal(own_queue.download(&own)?, [vec![1], vec![2; LEN - 1]].concat())
 }
 
+fn view_of_an_imported_view(t: &Fixture) -> Check {
+    let step = t.info().view_alignment.div_ceil(4);
+    let (whole, saxpy) = (t.queue.filled(4 * step, 1.0f32)?, t.kernel(&BASICS, "saxpy")?);
+    let middle = whole.view(step..3 * step)?;
+    // SAFETY: `middle` outlives the import, and all work goes on the one queue.
+    let imported = unsafe { t.device.import_buffer::<f32>(middle.export()?, 2 * step) }?;
+    let (x, y) = (imported.view(..step)?, imported.view(step..)?);
+    t.launch(&saxpy, Grid::cover(step), args![&y, &x, 2.0f32, step as u32])?;
+    let expected = [1.0, 1.0, 3.0, 1.0].into_iter().flat_map(|value| vec![value; step]);
+    equal_items(&t.queue.download(&whole)?, expected)
+}
+
 fn pointers_need_the_capability(t: &Fixture) -> Check {
     let pointer = t.queue.zeros::<u32>(1)?.device_pointer();
     if t.info().has(Capability::DevicePointers) {
@@ -75,7 +89,7 @@ fn reached_buffers_are_ordered(t: &Fixture) -> Check {
     let _stall = t.stall(&slow)?;
     slow.fill(&source, 5)?;
     let job = [target.device_pointer()?, source.device_pointer()?];
-    let reached = [target.is_written(), source.is_read()];
+    let reached = [Reach::write(&target), Reach::read(&source)];
     // SAFETY: both buffers have an element for each work item, and are declared.
     unsafe { fast.reaching(&reached).launch(&gather, Grid::groups(1, LEN), args![job]) }?;
     equal(t.queue.download(&target)?, [6; LEN])
@@ -86,7 +100,8 @@ fn graph_keeps_reached_buffers(t: &Fixture) -> Check {
     let gather = t.kernel(&POINTERS, "gather")?;
     let (source, target) = (t.queue.filled(LEN, 5u32)?, t.queue.zeros::<u32>(LEN)?);
     let job = [target.device_pointer()?, source.device_pointer()?];
-    let (mut recorder, reached) = (t.device.recorder(), [target.is_written(), source.is_read()]);
+    let (mut recorder, reached) =
+        (t.device.recorder(), [Reach::write(&target), Reach::read(&source)]);
     // SAFETY: both buffers have an element for each work item, and are declared.
     unsafe { recorder.reaching(&reached).launch(&gather, Grid::groups(1, LEN), args![job]) }?;
     let graph = recorder.finish()?;

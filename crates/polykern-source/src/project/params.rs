@@ -13,6 +13,7 @@ pub struct Param {
     /// The macro's name.
     pub name: String,
     /// Its field in the generated parameter struct.
+    #[doc(hidden)]
     pub field: String,
     /// The index of the only kernel that sees it, if it is not the whole project's.
     pub kernel: Option<usize>,
@@ -25,6 +26,7 @@ pub struct Param {
 /// The value of a [`Param`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(untagged)]
+#[non_exhaustive]
 pub enum Value {
     /// A whole number.
     Integer(i64),

@@ -75,6 +75,7 @@ impl Project {
     }
 
     /// Decides what to compile for `target`, given a value for each of the [`params`](Self::params).
+    #[doc(hidden)]
     pub fn plan(&self, target: &Target, values: &[Value]) -> Result<Plan> {
         let members = self.members(target, values)?;
         let mut uses = HashMap::<_, usize>::new();

@@ -8,6 +8,7 @@ use crate::Prebuilt;
 impl Project {
     /// What to compile ahead for a target such as `sm_90`. Newer cards run its code too, but with
     /// parameters that are not this architecture's: where those differ, there is a second plan.
+    #[doc(hidden)]
     pub fn plans_to_prebuild(&self, language: Language, target: &str) -> Result<Vec<Plan>> {
         let target = Target::gpu(language, Some(target));
         let mut values =
@@ -17,6 +18,7 @@ impl Project {
     }
 
     /// Checks that a prebuilt file holds every unit as it is now, for each of the file's targets.
+    #[doc(hidden)]
     pub fn check_prebuilt(&self, prebuilt: &Prebuilt, language: Language) -> Result<()> {
         let targets = prebuilt.targets();
         if targets.is_empty() {
@@ -24,8 +26,8 @@ impl Project {
         }
         for target in targets {
             for unit in self.plans_to_prebuild(language, target)?.iter().flat_map(|it| &it.units) {
-                let unit = unit.source.to_unit(language)?;
-                prebuilt.find(&unit, &|other| (other == target).then_some(0)).map(drop)?;
+                let rank = |other: &str| (other == target).then_some(0);
+                prebuilt.find(&unit.source, language, &rank).map(drop)?;
             }
         }
         Ok(())

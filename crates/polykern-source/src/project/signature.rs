@@ -24,6 +24,7 @@ pub enum ArgType {
     /// `T`
     Value(Type),
     /// `*mut T` or `*const T`, within `Option<…>` if it may be null.
+    #[non_exhaustive]
     Pointer {
         /// The type of the buffer's elements.
         element: Type,
@@ -35,6 +36,7 @@ pub enum ArgType {
     /// `local T`: local memory, sized at launch.
     Local(Type),
     /// `read_only image2d` and the like, perhaps with its pixels: `write_only image3d<f32x4>`.
+    #[non_exhaustive]
     Image {
         /// 2 or 3.
         dimensions: usize,

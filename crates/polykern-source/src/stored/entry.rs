@@ -5,7 +5,6 @@ use std::str::FromStr;
 
 use polykern_core::{Binary, Error, Result, Unit, bail, error};
 
-use super::fingerprint::Fingerprint;
 use super::format::{Format, pack, record, split_record, unpack};
 
 const FORMAT: Format = Format { name: "cache entry", magic: *b"PKCACHE\0", version: 1 };
@@ -18,7 +17,11 @@ impl CacheKey {
     /// The key for `unit` under the compiler with this identity. A unit that
     /// [reads files](Unit::reads_files) has none.
     pub fn new(unit: &Unit, compiler: &str) -> Option<Self> {
-        let Fingerprint(unit) = Fingerprint::of(unit)?;
+        if unit.reads_files {
+            return None;
+        }
+        // Through serde, so that a field added to `Unit` cannot be forgotten here.
+        let unit = blake3::hash(&serde_json::to_vec(unit).ok()?);
         // With the versions in the key, programs of different ages do not evict each other's entries.
         let text = format!("{} {} {unit} {compiler}", FORMAT.version, env!("CARGO_PKG_VERSION"));
         Some(Self(blake3::hash(text.as_bytes()).to_string()))

@@ -10,21 +10,21 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use polykern_core::{Binary, Result, Unit, bail, error};
+use polykern_core::{Binary, Language, Result, bail, error};
 use serde::{Deserialize, Serialize};
 
-use super::fingerprint::Fingerprint;
 use super::format::{Format, pack, record, split_record, unpack};
+use crate::Source;
 
 const FORMAT: Format = Format { name: "prebuilt file", magic: *b"PKBUILT\0", version: 1 };
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
-/// Names the code of one unit for one target.
+/// Names the code of one source for one target.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Label {
     name: String,
-    unit: Fingerprint,
+    fingerprint: String,
     target: String,
 }
 
@@ -37,8 +37,8 @@ struct Item {
 
 /// Code that was compiled ahead of time for several targets, as `polykern compile` writes it.
 ///
-/// Code is found by a hash of all that it was compiled from, so it never stands in for a source
-/// that has changed since.
+/// Code is found by a hash of its source's texts, defines and options, so it never stands in for a
+/// source that has changed since.
 #[derive(Clone)]
 pub struct Prebuilt(Arc<Contents>);
 
@@ -46,7 +46,7 @@ struct Contents {
     file: Cow<'static, [u8]>,
     /// Where the index ends.
     start: usize,
-    items: HashMap<Fingerprint, Vec<Item>>,
+    items: HashMap<String, Vec<Item>>,
 }
 
 impl Prebuilt {
@@ -59,7 +59,7 @@ impl Prebuilt {
             if binaries.get(item.place.clone()).is_none() {
                 bail!(Invalid, "the code of {} lies outside the prebuilt file", item.label.name);
             }
-            items.entry(item.label.unit.clone()).or_default().push(item);
+            items.entry(item.label.fingerprint.clone()).or_default().push(item);
         }
         Ok(Self(Arc::new(Contents { start: file.len() - binaries.len(), file, items })))
     }
@@ -88,17 +88,19 @@ impl Prebuilt {
         self.items().map(|item| &*item.label.target).collect()
     }
 
-    /// The code of `unit` for each target that `rank` gives a rank, the highest first. If there is
+    /// The code of `source` for each target that `rank` gives a rank, the highest first. If there is
     /// none, the error says why.
+    #[doc(hidden)]
     pub fn find(
         &self,
-        unit: &Unit,
+        source: &Source,
+        language: Language,
         rank: &dyn Fn(&str) -> Option<u32>,
     ) -> Result<impl Iterator<Item = Result<Binary>> + use<'_>> {
         let Contents { file, start, items } = &*self.0;
-        let name = &unit.name;
-        let Some(items) = items.get(&fingerprint(unit)?) else {
-            if self.items().all(|item| item.label.name != *name) {
+        let name = source.name();
+        let Some(items) = items.get(&source.whole_fingerprint(language)?) else {
+            if self.items().all(|item| item.label.name != name) {
                 bail!(NotFound, "the prebuilt code does not hold {name}");
             }
             bail!(
@@ -133,10 +135,17 @@ impl fmt::Debug for Prebuilt {
 pub struct PrebuiltWriter(Mutex<BTreeMap<Label, Vec<u8>>>);
 
 impl PrebuiltWriter {
-    /// Adds what `unit` compiled to for `target`.
-    pub fn add(&self, unit: &Unit, target: &str, binary: &Binary) -> Result<()> {
-        let (name, target) = (unit.name.clone(), target.to_owned());
-        let label = Label { name, unit: fingerprint(unit)?, target };
+    /// Adds what `source` compiled to for `target`.
+    #[doc(hidden)]
+    pub fn add(
+        &self,
+        source: &Source,
+        language: Language,
+        target: &str,
+        binary: &Binary,
+    ) -> Result<()> {
+        let (name, target) = (source.name().to_owned(), target.to_owned());
+        let label = Label { name, fingerprint: source.whole_fingerprint(language)?, target };
         let packed = pack(binary);
         self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(label, packed);
         Ok(())
@@ -159,37 +168,31 @@ impl fmt::Debug for PrebuiltWriter {
     }
 }
 
-fn fingerprint(unit: &Unit) -> Result<Fingerprint> {
-    Fingerprint::of(unit).ok_or_else(|| {
-        error!(
-            Unsupported,
-            "{} cannot be prebuilt: it reads files through `#include MACRO` or an option such as \
-             -I, so a change to them would go unnoticed",
-            unit.name
-        )
-    })
-}
-
-#[cfg(test)]
+#[cfg(all(test, feature = "manifest"))]
 mod tests {
     use super::*;
 
-    /// What NVRTC 13.0 made of [`saxpy`] for `sm_90` and `compute_90`.
+    /// What `polykern compile saxpy.toml --target sm_90` wrote with NVRTC 13.0.
     const SAMPLE: &[u8] = include_bytes!("../../tests/stored/saxpy-v1.pkb");
 
-    fn saxpy() -> Unit {
-        let mut unit = Unit::default();
-        unit.name = "saxpy.cu".into();
-        unit.text = "__global__ void saxpy(float* y, const float* x, float a, unsigned n) { \
-                     if (threadIdx.x < n) y[threadIdx.x] += a * x[threadIdx.x]; }"
-            .into();
-        unit
+    /// The sample's source, as this release makes it from the manifest.
+    fn saxpy() -> Source {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, text) in [
+            ("saxpy.toml", include_str!("../../tests/stored/saxpy.toml")),
+            ("saxpy.pk", include_str!("../../tests/stored/saxpy.pk")),
+        ] {
+            std::fs::write(folder.path().join(name), text).unwrap();
+        }
+        let project = crate::Project::load(folder.path().join("saxpy.toml")).unwrap();
+        project.plans_to_prebuild(Language::Cuda, "sm_90").unwrap()[0].units[0].source.clone()
     }
 
     #[test]
-    fn the_sample_opens_with_the_best_code_first() {
+    fn the_sample_is_found_with_the_best_code_first() {
         let prebuilt = Prebuilt::from_bytes(SAMPLE).unwrap();
-        let found = prebuilt.find(&saxpy(), &|target| Some((target == "sm_90").into())).unwrap();
+        let rank = |target: &str| Some((target == "sm_90").into());
+        let found = prebuilt.find(&saxpy(), Language::Cuda, &rank).unwrap();
         let [cubin, ptx] = found.map(Result::unwrap).collect::<Vec<_>>().try_into().unwrap();
         assert!(cubin.code.starts_with(b"\x7fELF"));
         assert!(String::from_utf8_lossy(&ptx.code).contains(".target sm_90"));
@@ -202,21 +205,20 @@ mod tests {
     #[test]
     fn missing_code_is_explained() {
         let prebuilt = Prebuilt::from_bytes(SAMPLE).unwrap();
-        let check = |change: fn(&mut Unit), cause| {
-            let mut unit = saxpy();
-            change(&mut unit);
-            let error = prebuilt.find(&unit, &|_| None).map(drop).unwrap_err().to_string();
-            assert!(error.contains(cause), "{error}");
-        };
-        check(|_| {}, "is only for compute_90, sm_90");
-        check(|unit| unit.text.push(' '), "compiled from other text");
-        check(|unit| unit.name = "other.cu".into(), "does not hold other.cu");
-        check(|unit| unit.reads_files = true, "cannot be prebuilt");
+        for (source, cause) in [
+            (saxpy(), "is only for compute_90, sm_90"),
+            (saxpy().define("A", 1), "compiled from other text"),
+            (Source::cuda("other.cu", ""), "does not hold other.cu"),
+            (saxpy().option("-I."), "cannot be prebuilt"),
+        ] {
+            let error = prebuilt.find(&source, Language::Cuda, &|_| None).map(drop).unwrap_err();
+            assert!(error.to_string().contains(cause), "{error}");
+        }
     }
 
     #[test]
     fn other_files_are_refused_by_name() {
-        let label = Label { name: "k".into(), unit: Fingerprint("0".into()), target: "t".into() };
+        let label = Label { name: "k".into(), fingerprint: "0".into(), target: "t".into() };
         for (file, cause) in [
             (Vec::new(), "no prebuilt file"),
             (SAMPLE[..SAMPLE.len() - 1].to_vec(), "cut short"),

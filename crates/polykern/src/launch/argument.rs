@@ -239,6 +239,8 @@ pub struct ArgName<'a> {
 
 impl<'a> ArgName<'a> {
     pub const fn new(text: &'a str) -> Self {
+        // A parameter that is named like a keyword is written `r#in`.
+        let text = if let [b'r', b'#', ..] = text.as_bytes() { text.split_at(2).1 } else { text };
         // FNV-1a, as no hasher of the standard library is `const`.
         let (mut hash, mut bytes) = (0xcbf2_9ce4_8422_2325_u64, text.as_bytes());
         while let [byte, rest @ ..] = bytes {

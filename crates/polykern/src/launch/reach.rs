@@ -47,15 +47,17 @@ impl<T: Pod> Buffer<T> {
         let address = if self.is_empty() { 0 } else { block + region.offset() as u64 };
         Ok(DevicePointer { address, element: PhantomData })
     }
+}
 
-    /// Declares that a launch reads this buffer through a [`DevicePointer`].
-    pub fn is_read(&self) -> Reach<'_> {
-        Reach { region: self.region(), writes: false }
+impl<'a> Reach<'a> {
+    /// A buffer that the launch reads through a [`DevicePointer`].
+    pub fn read<T: Pod>(buffer: &'a Buffer<T>) -> Self {
+        Self { region: buffer.region(), writes: false }
     }
 
-    /// Declares that a launch writes, and perhaps reads, this buffer through a [`DevicePointer`].
-    pub fn is_written(&self) -> Reach<'_> {
-        Reach { region: self.region(), writes: true }
+    /// A buffer that the launch writes, and perhaps reads, through a [`DevicePointer`].
+    pub fn write<T: Pod>(buffer: &'a Buffer<T>) -> Self {
+        Self { region: buffer.region(), writes: true }
     }
 }
 
@@ -63,7 +65,7 @@ impl Queue {
     /// Launches with further buffers, which are ordered and kept alive like arguments.
     ///
     /// ```no_run
-    /// use polykern::{Device, Grid, Launcher, Source, args};
+    /// use polykern::{Device, Grid, Launcher, Reach, Source, args};
     ///
     /// let source = Source::cuda(
     ///     "span.cu",
@@ -75,7 +77,7 @@ impl Queue {
     /// let x = queue.zeros::<f32>(1)?;
     /// let span = [x.device_pointer()?];
     /// // SAFETY: the kernel writes the one element of `x`, which is declared.
-    /// unsafe { queue.reaching(&[x.is_written()]).launch(&set, Grid::exact(1), args![span]) }?;
+    /// unsafe { queue.reaching(&[Reach::write(&x)]).launch(&set, Grid::exact(1), args![span]) }?;
     /// # Ok::<(), polykern::Error>(())
     /// ```
     pub fn reaching<'a>(&self, reached: &'a [Reach<'a>]) -> Reaching<'a, &Self> {

@@ -50,6 +50,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use self::candidate::{Candidate, Timing};
+use self::record::Key;
 use self::reference::Reference;
 pub use self::report::{Progress, Trial, Tuned};
 pub use self::space::Config;
@@ -102,7 +103,8 @@ impl<'a> Tuner<'a> {
             size_class: Vec::new(),
             budget: None,
             time_limit: Duration::MAX,
-            folder: device.cache().map(|cache| cache.path().join("tuning")),
+            folder: (device.cache().filter(|cache| cache.limit() > 0))
+                .map(|cache| cache.path().join("tuning")),
             reuses_winner: true,
             on_trial: Box::new(|_| {}),
         }
@@ -240,11 +242,10 @@ impl<'a> Tuner<'a> {
     #[inline]
     fn prepare(&self) -> Result<(Space, Option<Slot>)> {
         let prepared = Space::new(&self.axes, &self.constraints).and_then(|space| {
-            let unit = self.subject.unit(&self.device, &space.config(0))?;
-            let slot = self.folder.as_ref().and_then(|folder| {
-                let (name, device) = (self.subject.name(), self.device.info());
-                Slot::new(folder, name, device, &self.size_class, unit, &space)
-            });
+            let source = self.subject.source(&self.device, &space.config(0))?;
+            let (name, device) = (self.subject.name(), self.device.info());
+            let key = Key::new(name, device, &self.size_class, &source, &space)?;
+            let slot = self.folder.as_ref().map(|folder| Slot::new(folder, key, device));
             Ok((space, slot))
         });
         prepared.map_err(|error| error.context(format!("tuning `{}`", self.subject.name())))

@@ -6,13 +6,12 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use polykern_core::{Unit, bail, error};
-use polykern_source::CacheKey;
+use polykern_core::{bail, error};
 
 use super::record::{Key, Record, VERSION, Winner, parse};
 use super::space::Space;
 use super::{Config, Tuned};
-use crate::{DeviceInfo, Result, file};
+use crate::{DeviceInfo, Result, Source, file};
 
 /// The place of one winner.
 pub(super) struct Slot {
@@ -21,28 +20,30 @@ pub(super) struct Slot {
     driver: String,
 }
 
-impl Slot {
+impl Key {
     #[inline]
     pub(super) fn new(
-        folder: &Path,
         kernel: &str,
         device: &DeviceInfo,
         size_class: &[usize],
-        mut unit: Unit,
+        source: &Source,
         space: &Space,
-    ) -> Option<Self> {
-        // A header that the hash misses can make a winner slow, but not its code stale.
-        unit.reads_files = false;
+    ) -> Result<Self> {
         let language = device.language.to_string();
-        let rest = (VERSION, kernel, &device.name, &language, size_class, space.description());
-        let fingerprint = CacheKey::new(&unit, &serde_json::to_string(&rest).ok()?)?.to_string();
-
-        let plain = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '_' };
-        let name: String = kernel.chars().take(64).map(plain).collect();
-        let path = folder.join(format!("{name}-{}.json", &fingerprint[..16]));
+        let search = (kernel, &device.name, &language, size_class, space.description());
+        // A header that the hash misses can make a winner slow, but not its code stale.
+        let fingerprint = source.fingerprint(device.language, &search)?;
         let (kernel, size_class) = (kernel.to_owned(), size_class.to_vec());
-        let key = Key { kernel, device: device.name.clone(), language, size_class, fingerprint };
-        Some(Self { path, key, driver: device.driver.clone() })
+        Ok(Self { kernel, device: device.name.clone(), language, size_class, fingerprint })
+    }
+}
+
+impl Slot {
+    pub(super) fn new(folder: &Path, key: Key, device: &DeviceInfo) -> Self {
+        let plain = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '_' };
+        let name: String = key.kernel.chars().take(64).map(plain).collect();
+        let path = folder.join(format!("{name}-{}.json", &key.fingerprint[..16]));
+        Self { path, key, driver: device.driver.clone() }
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -118,20 +119,19 @@ mod tests {
     fn read(text: &str) -> io::Result<(String, Duration)> {
         let axes =
             [Axis::numbers("TILE", Role::Define, [8, 16]), Axis::group_sizes([[8, 8], [32, 4]])];
-        let key = Key {
-            kernel: "blur".into(),
-            device: "A card".into(),
-            language: "CUDA C++".into(),
-            size_class: vec![2048, 1024],
-            fingerprint: "0123456789abcdef".repeat(4),
-        };
-        let slot = Slot { path: PathBuf::new(), key, driver: "a newer one".into() };
-        let (config, time) = slot.read(text.as_bytes(), &Space::new(&axes, &[]).unwrap())?;
+        let space = Space::new(&axes, &[]).unwrap();
+        let mut device = DeviceInfo::default();
+        (device.name, device.driver) = ("A card".into(), "a newer one".into());
+        device.language = crate::Language::Cuda;
+        let source = Source::portable("blur.pk", "KERNEL void blur() {}").define("TILE", 8);
+        let key = Key::new("blur", &device, &[2048, 1024], &source, &space).unwrap();
+        let (config, time) =
+            Slot::new(Path::new(""), key, &device).read(text.as_bytes(), &space)?;
         Ok((config.to_string(), time))
     }
 
     #[test]
-    fn the_sample_opens() {
+    fn the_sample_is_found_and_opens() {
         let expected = ("TILE=16 group=32 x 4".to_owned(), Duration::from_nanos(41_500));
         assert_eq!(read(SAMPLE).unwrap(), expected);
     }

@@ -1,6 +1,6 @@
 //! The kernel that is tuned, and how a configuration's defines reach it.
 
-use polykern_core::{Unit, bail, error};
+use polykern_core::{bail, error};
 
 use super::Config;
 use crate::lookup::not_found;
@@ -58,10 +58,9 @@ impl Subject {
 
     /// The text that all candidates are made from. It does not depend on the values that the tuned
     /// defines had before, so a program that has adopted a winner finds it again.
-    pub(super) fn unit(&self, device: &Device, first: &Config) -> Result<Unit> {
-        let language = device.info().language;
+    pub(super) fn source(&self, device: &Device, first: &Config) -> Result<Source> {
         match self {
-            Self::InSource { source, .. } => with_defines(source, first).to_unit(language),
+            Self::InSource { source, .. } => Ok(with_defines(source, first)),
             Self::Declared { project, values, id } => {
                 let mut values = values.clone();
                 for (name, _) in first.defines() {
@@ -72,7 +71,7 @@ impl Subject {
                 let Some(planned) = &plan.kernels[*id] else {
                     bail!(Unsupported, "it has no source for {device}");
                 };
-                plan.units[planned.unit].source.to_unit(language)
+                Ok(plan.units[planned.unit].source.clone())
             }
         }
     }
