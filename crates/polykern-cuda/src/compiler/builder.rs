@@ -43,13 +43,8 @@ impl Builder<'_> {
             let logs = [first, second].map(|error| error.to_string());
             failure(logs.iter().min_by_key(|log| distance(log)).unwrap_or(&logs[0]))
         })?;
-        if let Some(name) = removed.overloaded_in(&rest) {
-            return Err(failure(&format!(
-                "`{name}` would be left out as host code, and its callers would get the \
-                 __device__ function of that name: mark it __device__ or __host__"
-            )));
-        }
-        if let Some(names) = removed.list() {
+        if !removed.is_empty() {
+            let names = Vec::from_iter(removed.iter().map(|name| format!("`{name}`"))).join(", ");
             let warning = format!("{}: warning: host code is left out, with {names}", unit.name);
             tracing::warn!("{warning}");
             real.log = format!("{}\n{warning}", real.log).trim_start().to_owned();

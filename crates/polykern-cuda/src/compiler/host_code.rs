@@ -13,46 +13,7 @@ const COMPLAINTS: [&str; 3] =
     ["is considered a host function", "is considered a host variable", "as a __host__ function"];
 
 /// The names of the functions that were taken out.
-#[derive(Debug, Default)]
-pub(super) struct Removed {
-    all: BTreeSet<String>,
-    /// Those not marked `__host__`. Kernels can call such a function in a file that compiles as it is.
-    unmarked: BTreeSet<String>,
-}
-
-impl Removed {
-    fn add(&mut self, code: &[u8], at: usize) {
-        let Some(name) = function_at(code, at).map(str::to_owned) else { return };
-        if !head_has(code, at, "__host__") {
-            self.unmarked.insert(name.clone());
-        }
-        self.all.insert(name);
-    }
-
-    pub(super) fn extend(&mut self, more: Self) {
-        self.all.extend(more.all);
-        self.unmarked.extend(more.unmarked);
-    }
-
-    /// For a message, unless there are none.
-    pub(super) fn list(&self) -> Option<String> {
-        let names: Vec<_> = self.all.iter().map(|name| format!("`{name}`")).collect();
-        (!names.is_empty()).then(|| names.join(", "))
-    }
-
-    /// One that shares its name with a `__device__` function of `rest`, which would get its calls.
-    pub(super) fn overloaded_in(&self, rest: &Unit) -> Option<&str> {
-        let mut texts = rest.headers.iter().map(|header| &header.text).chain([&rest.text]);
-        texts.find_map(|text| {
-            let code = code_only(text);
-            let starts = |&at: &usize| is_word(code[at]) && (at == 0 || !is_word(code[at - 1]));
-            (0..code.len()).filter(starts).find_map(|at| {
-                let name = self.unmarked.get(function_at(&code, at)?)?;
-                head_has(&code, at, "__device__").then_some(name.as_str())
-            })
-        })
-    }
-}
+pub(super) type Removed = BTreeSet<String>;
 
 /// A copy of the unit with what nvcc includes unasked, and with empty host-only headers.
 pub(super) fn as_for_nvcc(unit: &Unit) -> Unit {
@@ -82,7 +43,7 @@ pub(super) fn remove(unit: &mut Unit, log: &str) -> Option<Removed> {
         let mut bytes = text.clone().into_bytes();
         for at in offsets(name, text, &places) {
             let Some(range) = extent(&code, at) else { continue };
-            removed.add(&code, at);
+            removed.extend(function_at(&code, at).map(str::to_owned));
             for index in range.filter(|&index| !code[index].is_ascii_whitespace()) {
                 bytes[index] = b' ';
                 changed = true;
@@ -179,24 +140,15 @@ fn function_at(code: &[u8], at: usize) -> Option<&str> {
     rest[end..].trim_ascii_start().starts_with(b"(").then_some(name)
 }
 
-/// Where the declaration starts whose name is at `at`.
-fn start_of(code: &[u8], at: usize) -> usize {
+/// The declaration whose name is at `at`, unless a kernel may need it.
+fn extent(code: &[u8], at: usize) -> Option<Range<usize>> {
     // A single colon ends `public:`, and a double one is part of a name.
     let is_label =
         |i: usize| code[i] == b':' && code.get(i + 1) != Some(&b':') && !code[..i].ends_with(b":");
     let ends_another =
         |&i: &usize| b";{}".contains(&code[i]) || code[i] == DIRECTIVE || is_label(i);
-    (0..at).rev().find(ends_another).map_or(0, |index| index + 1)
-}
+    let start = (0..at).rev().find(ends_another).map_or(0, |index| index + 1);
 
-/// Whether a declaration has this word before its name, which is at `at`.
-fn head_has(code: &[u8], at: usize, word: &str) -> bool {
-    code[start_of(code, at)..at].split(|&byte| !is_word(byte)).any(|it| it == word.as_bytes())
-}
-
-/// The declaration whose name is at `at`, unless a kernel may need it.
-fn extent(code: &[u8], at: usize) -> Option<Range<usize>> {
-    let start = start_of(code, at);
     let mut depth = 0usize;
     let mut end = None;
     for (index, byte) in code.iter().enumerate().skip(at) {
@@ -218,7 +170,7 @@ fn extent(code: &[u8], at: usize) -> Option<Range<usize>> {
     // A macro may make a kernel along with the function that launches it.
     let is_macro = !words(start..end?).next()?.iter().any(u8::is_ascii_lowercase)
         && (words(start..at).next().is_none() || code[start..at].contains(&b'('));
-    let is_constant = head_has(code, at, "constexpr");
+    let is_constant = words(start..at).any(|word| word == b"constexpr");
     let has_device_code = words(start..end?).any(|word| word == b"__global__");
     (!is_macro && !is_constant && !has_device_code).then_some(start..end?)
 }

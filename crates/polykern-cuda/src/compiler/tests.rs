@@ -370,26 +370,13 @@ fn a_kernel_never_goes_with_the_host_code() {
 }
 
 #[test]
-fn leaving_out_host_code_gives_no_call_to_another_overload() {
-    let compile = |text| {
-        let text = format!("#include <vector>\nstruct V {{}};\n{text}\n__global__ void k() {{}}");
-        compile_for("sm_90", &unit(&text))
-    };
-    for (name, text) in [
-        ("f", "float f(float) { return 1; } __device__ float f(int) { return 2; }"),
-        ("operator*", "void operator*(V, float) {} __device__ void operator*(V, int) {}"),
-        ("Box", "struct Box { Box(float) {} __device__ Box(int) {} };"),
-    ] {
-        let error = compile(text).unwrap_err().to_string();
-        assert!(error.contains(&format!("`{name}` would be left out")), "{error}");
-    }
-    for text in [
-        "__host__ float f(float) { return 1; } __device__ float f(int) { return 2; }",
-        "void k(int) {} __device__ void g(int k) {}",
-        "void operator+(V, V) {} __device__ void operator*(V, V) {}",
-    ] {
-        compile(text).unwrap();
-    }
+fn a_host_overload_goes_and_the_devices_stays() {
+    let text = "#include <vector>
+        struct Box { int n; Box(std::vector<int> all) {} __device__ Box(int n) : n(n) {} };
+        __global__ void k(int* out) { *out = Box(7).n; }";
+    let binary = compile_for("compute_90", &unit(text)).unwrap();
+    assert!(binary.log.ends_with("host code is left out, with `Box`"), "{}", binary.log);
+    assert!(String::from_utf8(binary.code).unwrap().contains(", 7;"));
 }
 
 #[test]
