@@ -372,7 +372,7 @@ fn a_kernel_never_goes_with_the_host_code() {
 #[test]
 fn a_host_overload_goes_and_the_devices_stays() {
     let text = "#include <vector>
-        struct Box { int n; Box(std::vector<int> all) {} __device__ Box(int n) : n(n) {} };
+        struct Box { int n; Box(float) { std::vector<int> all; } __device__ Box(int n) : n(n) {} };
         __global__ void k(int* out) { *out = Box(7).n; }";
     let binary = compile_for("compute_90", &unit(text)).unwrap();
     assert!(binary.log.ends_with("host code is left out, with `Box`"), "{}", binary.log);

@@ -16,7 +16,7 @@ use crate::{Device, Queue, Result, lock};
 const CHUNK_SIZE: usize = 2 << 20;
 /// Below this, a chunk's driver calls cost more than overlap gains.
 const SMALLEST_CHUNK: usize = 256 << 10;
-/// Waking a thread pays only for this much copying.
+/// Waking one more thread pays only for this much copying.
 const BYTES_PER_THREAD: usize = 2 << 20;
 
 /// One thread's pair of chunks.
@@ -113,9 +113,15 @@ fn read_whole(
 
 /// The count of threads and the chunk size for a transfer.
 fn divide(size: usize) -> (usize, usize) {
-    const CHUNKS_PER_THREAD: usize = 4;
+    /// Beyond this, one thread is slower than a driver's own staging.
+    const LONGEST_ALONE: usize = 3 << 19;
+    /// Threads take turns at the driver, so more chunks cost more than their overlap gains.
+    const CHUNKS_PER_THREAD: usize = 2;
 
-    let threads = (size / BYTES_PER_THREAD).clamp(1, crew::MOST_THREADS);
+    if size <= LONGEST_ALONE {
+        return (1, SMALLEST_CHUNK);
+    }
+    let threads = (size / BYTES_PER_THREAD).clamp(2, crew::MOST_THREADS);
     let chunk_size = (size / (threads * CHUNKS_PER_THREAD)).next_power_of_two();
     (threads, chunk_size.clamp(SMALLEST_CHUNK, CHUNK_SIZE))
 }
