@@ -25,13 +25,16 @@ fn interrupt(signals: &[c_int], ignored: Option<c_int>) -> Option<c_int> {
     };
     let mut child = command.spawn().unwrap();
 
-    // Once there are values, the driver has set any handlers of its own.
     let deadline = Instant::now() + Duration::from_secs(120);
-    while !files().any(|file| file.metadata().unwrap().len() > 3) {
-        assert!(child.try_wait().unwrap().is_none() && Instant::now() < deadline);
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    let written = || files().map(|file| file.metadata().unwrap().len()).sum::<u64>();
     for &signal in signals {
+        // While values flow, the driver has set its own handlers, and none is still busy with the
+        // last signal: LLVM's does not cope with two at once.
+        let enough = written() + (1 << 20);
+        while written() < enough {
+            assert!(child.try_wait().unwrap().is_none() && Instant::now() < deadline);
+            std::thread::sleep(Duration::from_millis(10));
+        }
         // SAFETY: the call takes no pointers, and the id is the child's until it is waited for.
         unsafe { libc::kill(child.id() as libc::pid_t, signal) };
     }

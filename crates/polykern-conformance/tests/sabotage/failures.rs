@@ -169,19 +169,25 @@ fn memory_that_runs_out_at_any_call_is_reported_or_found_in_the_pool() {
 /// A driver can refuse the event, or the flush, of a transfer that it has already taken.
 #[test]
 fn a_transfer_that_fails_to_start_is_waited_for_while_its_slice_is_borrowed() {
-    let calls_of_a_write = |at| {
-        let (kind, calls) = (ErrorKind::OutOfMemory, Mutex::default());
-        let meddler = Arc::new(Failing { at, kind, stays_broken: false, calls });
-        // Too long for the upload ring and too short for staging, so the driver reads the slice.
-        let (queue, values) = (open(meddler.clone()).unwrap().queue(), vec![7u8; 1 << 20]);
-        let buffer = queue.zeros(values.len()).unwrap();
-        let outcome = queue.write(&buffer, &values);
-        (outcome, meddler.calls.lock().unwrap().clone())
-    };
-    let at = calls_of_a_write(usize::MAX).1.iter().position(|&call| call == "submit_with_event");
-    let (outcome, calls) = calls_of_a_write(at.unwrap());
-    assert_first_cause(outcome, "submit_with_event");
-    assert!(calls.ends_with(&["submit_with_event", "finish"]), "{calls:?}");
+    type Transfer = fn(&Queue, &Buffer<u8>, &mut [u8]) -> Result<()>;
+    let transfers: [(&str, Transfer); 2] = [
+        ("submit", |queue, buffer, values| queue.write(buffer, values)),
+        ("submit_with_event", |queue, buffer, values| queue.read(buffer, values)),
+    ];
+    for (start, transfer) in transfers {
+        let calls_with_failure = |at| {
+            let (kind, calls) = (ErrorKind::OutOfMemory, Mutex::default());
+            let meddler = Arc::new(Failing { at, kind, stays_broken: false, calls });
+            // Too long for the upload ring and too short for staging, so the driver gets the slice.
+            let (queue, mut values) = (open(meddler.clone()).unwrap().queue(), vec![7u8; 1 << 20]);
+            let outcome = transfer(&queue, &queue.zeros(values.len()).unwrap(), &mut values);
+            (outcome, meddler.calls.lock().unwrap().clone())
+        };
+        let at = calls_with_failure(usize::MAX).1.iter().rposition(|&call| call == start);
+        let (outcome, calls) = calls_with_failure(at.unwrap());
+        assert_first_cause(outcome, start);
+        assert!(calls.ends_with(&[start, "finish"]), "{calls:?}");
+    }
 }
 
 #[test]
