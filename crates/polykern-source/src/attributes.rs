@@ -8,18 +8,34 @@ pub(crate) fn macro_name(name: &str) -> String {
     format!("PK_ATTRIBUTES_{name}")
 }
 
-/// Puts the macro into each `void name(` whose name is `wanted`. Returns the text and those names.
+/// A text with the macros in it.
 #[cfg(feature = "manifest")]
-pub(crate) fn mark(text: &str, wanted: impl Fn(&str) -> bool) -> (String, Vec<String>) {
-    let (mut marked, mut names, mut copied) = (String::new(), Vec::new(), 0);
+#[derive(Default)]
+pub(crate) struct Marked {
+    pub(crate) text: String,
+    pub(crate) functions: Vec<String>,
+    /// Those of the functions that state a group size themselves.
+    pub(crate) sized: Vec<String>,
+}
+
+/// Puts the macro into each `void name(` whose name is `wanted`.
+#[cfg(feature = "manifest")]
+pub(crate) fn mark(text: &str, wanted: impl Fn(&str) -> bool) -> Marked {
+    let (mut marked, mut copied) = (Marked::default(), 0);
     for end in text.match_indices("void").map(|(start, void)| start + void.len()) {
         let Some(after) = text[end..].strip_prefix(char::is_whitespace) else { continue };
         let (name, rest) = crate::text::split_word(after.trim_start());
         if wanted(name) && rest.trim_start().starts_with('(') {
-            marked.extend([&text[copied..end], " ", &macro_name(name)]);
+            let before = &text[copied..end];
+            let head = before.rsplit([';', '}']).next().unwrap_or(before);
+            if head.contains("GROUP_SIZE(") || head.contains("reqd_work_group_size") {
+                marked.sized.push(name.to_owned());
+            }
+            marked.text.extend([before, " ", &macro_name(name)]);
+            marked.functions.push(name.to_owned());
             copied = end;
-            names.push(name.to_owned());
         }
     }
-    (marked + &text[copied..], names)
+    marked.text += &text[copied..];
+    marked
 }

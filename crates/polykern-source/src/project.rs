@@ -35,6 +35,9 @@ pub struct Project {
     pub(crate) files: Arc<BTreeMap<String, Arc<str>>>,
     /// For each file, the functions that have an attribute macro in it or in its headers.
     pub(crate) marked: BTreeMap<String, Vec<String>>,
+    /// The marked functions whose source states a group size.
+    #[serde(default)]
+    pub(crate) sized: BTreeSet<String>,
     pub(crate) include_dirs: Vec<PathBuf>,
     #[serde(skip)]
     pub(crate) absent_headers: BTreeSet<String>,

@@ -12,6 +12,8 @@ const FILES: &[(&str, &str)] = &[
     ("a.cu", "template <class T> __global__ void a() { /* native */ }"),
     ("first.h", "FIRST_HEADER"),
     ("include/common.h", "#pragma once\nCOMMON_HEADER"),
+    ("sized.pk", "KERNEL GROUP_SIZE(2, 1, 1) void sized() {}\nKERNEL void free() {}"),
+    ("sized.cl", "kernel __attribute__((reqd_work_group_size(2, 1, 1)))\nvoid native() {}"),
     ("computed.pk", "#include WHICH"),
 ];
 
@@ -298,6 +300,19 @@ fn bounds_and_attributes_reach_the_kernel() {
         assert!(text.contains(&format!("#define PK_ATTRIBUTES_a {attributes}\n")), "{text}");
         assert!(text.contains("KERNEL void PK_ATTRIBUTES_a a() {}\nKERNEL void b() {}"));
         assert_eq!(plan.kernels[0].as_ref().unwrap().group_size, Some([4, 2, 1]));
+    }
+}
+
+#[test]
+fn an_opencl_kernel_never_gets_a_second_group_size() {
+    for (name, file, gets_one) in [
+        ("sized", "'sized.pk'", false),
+        ("native", "'sized.cl'", false),
+        ("free", "'sized.pk'", true),
+    ] {
+        let plan = plan(&kernel(name, file, "group_size = 4"), Language::OpenCl);
+        let text = text(&plan, 0, Language::OpenCl);
+        assert_eq!(text.contains("reqd_work_group_size(4, 1, 1)"), gets_one, "{name}");
     }
 }
 

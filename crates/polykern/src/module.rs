@@ -80,7 +80,7 @@ impl Module {
         self.call(|module| module.binary())
     }
 
-    /// The compiler's warnings.
+    /// The compiler's warnings. NVIDIA's OpenCL gives none for code from its own cache.
     pub fn log(&self) -> &str {
         self.0.raw.log()
     }

@@ -40,6 +40,8 @@ fn start(cache: &Path, preparation: &str) -> Child {
     let script = format!("{preparation}\nexec \"$0\" --exact two_kernels_compile --nocapture");
     let mut shell = Command::new("sh");
     shell.args(["-c", &script]).arg(env::current_exe().unwrap()).stdout(Stdio::piped());
+    // Where there is a driver, NVRTC's own cache would be the first to meet the limit on files.
+    shell.env("CUDA_CACHE_DISABLE", "1");
     shell.env("POLYKERN_CACHE_DIR", cache).env_remove("POLYKERN_CACHE_MIB").spawn().unwrap()
 }
 

@@ -1,6 +1,7 @@
 //! Sources, headers, defines and the compiler's log.
 
 use std::fs;
+use std::time::UNIX_EPOCH;
 
 use polykern::{ErrorKind, Grid, Language, Module, Source, args};
 
@@ -44,8 +45,10 @@ fn defines_headers_options(t: &Fixture) -> Check {
         .header("lib/inner.h", "#define INNER 21")
         .define("SUM", "1 + sizeof(\"a b\")")
         .define("TWICE(x)", "(2 * (x))")
-        .option("-DRAW=3");
-    let module = t.device.compile(&source)?;
+        .option("-DRAW=3")
+        // NVIDIA's OpenCL gives no warnings for a text that it has seen before.
+        .define("UNSEEN", UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos());
+    let module = t.device.compile_with_cache(&source, None)?;
     equal(answer(t, &module)?, 5423)?;
     mentions(module.log(), &["mind the gap"])?;
     points_to(module.log(), "answer.pk", 2)

@@ -155,9 +155,10 @@ impl<'a> Files<'a> {
             with_attributes.iter().map(|(_, backend, _)| backend.function()).collect();
         let mut marked_in = HashMap::new();
         for (name, text) in &mut self.texts {
-            let (marked, functions) = attributes::mark(text, |function| wanted.contains(function));
-            *text = marked.into();
-            marked_in.insert(name.clone(), functions);
+            let marked = attributes::mark(text, |function| wanted.contains(function));
+            *text = marked.text.into();
+            marked_in.insert(name.clone(), marked.functions);
+            project.sized.extend(marked.sized);
         }
         for (name, reach) in self.reach {
             let functions: BTreeSet<_> =

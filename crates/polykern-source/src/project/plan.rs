@@ -135,7 +135,7 @@ impl Project {
             let params = [None, Some(index)].into_iter().filter_map(|key| by_kernel.get(&key));
             let mut defines: Defines<'_> = params.flat_map(Defines::clone).collect();
             defines.extend(spec.defines.iter().map(|(name, value)| (name.as_str(), value)));
-            Member::new(spec, target, defines)
+            Member::new(self, spec, target, defines)
                 .map_err(|error| error.context(format!("{}: kernel `{}`", spec.place, spec.name)))
         };
         self.kernels.iter().enumerate().map(member).collect()
@@ -185,7 +185,12 @@ impl Project {
 }
 
 impl<'a> Member<'a> {
-    fn new(spec: &'a KernelSpec, target: &Target, defines: Defines<'a>) -> Result<Option<Self>> {
+    fn new(
+        project: &Project,
+        spec: &'a KernelSpec,
+        target: &Target,
+        defines: Defines<'a>,
+    ) -> Result<Option<Self>> {
         let (dialect, backend) = if target.hip && spec.has_source(Dialect::Portable) {
             (Some(Dialect::Portable), &spec.hip)
         } else {
@@ -196,7 +201,11 @@ impl<'a> Member<'a> {
         let group_size = group_size(&spec.group_size, &defines)?;
         let min_groups =
             spec.min_groups.as_ref().map(|least| count(least, &defines)).transpose()?;
-        let bounds = group_size.map(|[x, y, z]| match min_groups {
+        // Of two required sizes, OpenCL compilers differ in which they keep. It must be the source's,
+        // so that a manifest that contradicts it is found out.
+        let is_stated =
+            target.language != Language::Cuda && project.sized.contains(backend.function());
+        let bounds = group_size.filter(|_| !is_stated).map(|[x, y, z]| match min_groups {
             _ if target.language != Language::Cuda => {
                 format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))")
             }
