@@ -12,12 +12,13 @@ use crate::cargo::Workspace;
 
 /// Uses what `cargo package` makes, and nothing else of the checkout.
 pub(crate) fn from_packages(workspace: &Workspace) -> Result<()> {
-    let Workspace { sh, scratch, .. } = workspace;
-    let build_folder = scratch.join("outside");
+    // Cargo takes a package of the same version in the same place for the one it built last time,
+    // so each run needs a folder of a new name.
+    let folder = tempfile::tempdir()?;
+    let (sh, folder, version) = (&workspace.sh, folder.path(), env!("CARGO_PKG_VERSION"));
+    let build_folder = folder.join("target");
     cmd!(sh, "cargo package --workspace --allow-dirty --target-dir {build_folder}").run()?;
 
-    let folder = sh.create_temp_dir()?;
-    let (folder, version) = (folder.path(), env!("CARGO_PKG_VERSION"));
     let mut patches = "[patch.crates-io]\n".to_owned();
     for package in workspace.packages.iter().filter(|package| package.is_published()) {
         let name = format!("{}-{version}", package.name);
@@ -35,7 +36,7 @@ pub(crate) fn from_packages(workspace: &Workspace) -> Result<()> {
 /// Uses the checkout's latest commit.
 pub(crate) fn from_git(workspace: &Workspace) -> Result<()> {
     let url = format!("file://{}", workspace.sh.current_dir().display());
-    let folder = workspace.sh.create_temp_dir()?;
+    let folder = tempfile::tempdir()?;
     let user = User::new(workspace, folder.path())?;
     user.run_the_manual(&format!("{{ git = '{url}' }}"))?;
     user.install(&["--git", &url, "polykern-cli"])
@@ -45,11 +46,11 @@ pub(crate) fn from_git(workspace: &Workspace) -> Result<()> {
 struct User(Shell);
 
 impl User {
-    fn new(Workspace { sh, scratch, .. }: &Workspace, folder: &Path) -> Result<Self> {
+    fn new(Workspace { sh, .. }: &Workspace, folder: &Path) -> Result<Self> {
         let (readme, guide) = (sh.read_file("README.md")?, sh.read_file("docs/guide.md")?);
         let sh = sh.clone();
         sh.change_dir(sh.create_dir(folder.join("program"))?);
-        sh.set_var("CARGO_TARGET_DIR", scratch.join("outside"));
+        sh.set_var("CARGO_TARGET_DIR", folder.join("target"));
         sh.write_file("saxpy.pk", code_in(&readme, "c")?)?;
         sh.write_file("src/bin/readme.rs", code_in(&readme, "rust")?)?;
         let guide =
