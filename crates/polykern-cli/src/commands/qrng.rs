@@ -14,6 +14,8 @@ use crate::{npy, output};
 
 /// The most values in memory at once.
 const CHUNK: usize = 1 << 22;
+/// Above this, pairs of Niederreiter's dimensions can be all but equal for thousands of points.
+const MOST_NIEDERREITER_DIMENSIONS: usize = 12;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -29,9 +31,10 @@ pub(crate) struct Options {
     /// A .npy or .csv file, or - for CSV on stdout
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// The construction
-    #[arg(long, value_enum, default_value_t = Construction::Niederreiter)]
-    sequence: Construction,
+    /// The construction [default: sobol, scrambled, for normal values or above 12 dimensions;
+    /// otherwise niederreiter]
+    #[arg(long, value_enum)]
+    sequence: Option<Construction>,
     /// Take the points in Gray-code order, as GSL and SciPy do
     #[arg(long)]
     gray: bool,
@@ -121,12 +124,19 @@ impl Options {
     }
 
     fn sequence(&self) -> Result<Sequence> {
-        let plain = match self.sequence {
+        // Point 0 of an unscrambled sequence is the origin, and so far out in every normal tail.
+        let needs_scramble = self.normal || self.dimensions > MOST_NIEDERREITER_DIMENSIONS;
+        let (construction, seed) = match self.sequence {
+            Some(named) => (named, self.scramble),
+            None if needs_scramble => (Construction::Sobol, self.scramble.or(Some(0))),
+            None => (Construction::Niederreiter, self.scramble),
+        };
+        let plain = match construction {
             Construction::Niederreiter => Sequence::niederreiter(self.dimensions)?,
             Construction::Sobol => Sequence::sobol(self.dimensions)?,
         };
         let ordered = plain.with_order(if self.gray { Order::Gray } else { Order::Natural });
-        Ok(self.scramble.map_or_else(|| ordered.clone(), |seed| ordered.scrambled(seed)))
+        Ok(seed.map_or_else(|| ordered.clone(), |seed| ordered.scrambled(seed)))
     }
 
     /// Hands over all the values in the file's order, a chunk at a time.

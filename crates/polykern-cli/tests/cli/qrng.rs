@@ -14,7 +14,7 @@ fn load<T: npyz::Deserialize>(folder: &Folder, name: &str) -> (Vec<u64>, Vec<T>)
 }
 
 #[test]
-fn by_default_it_writes_niederreiters_floats_a_dimension_to_a_row() {
+fn a_few_dimensions_are_niederreiters_floats_a_dimension_to_a_row() {
     let folder = Folder::new();
     for (device, _) in devices() {
         folder
@@ -41,14 +41,58 @@ fn csv_holds_scipys_points() {
 fn normal_values_are_quantiles() {
     const UPPER_QUARTILE: f64 = 0.6744897501960817;
     let folder = Folder::new();
-    folder.stdout("qrng --dimensions 1 --first 1 --count 3 --normal -o x.npy");
+    let line = "qrng --sequence niederreiter --dimensions 1 --normal -o x.npy";
+    folder.stdout(&format!("{line} --first 1 --count 3"));
     let (_, values) = load::<f32>(&folder, "x.npy");
     assert_eq!(values, [0.0, -values[2], values[2]]);
     assert!((f64::from(values[2]) - UPPER_QUARTILE).abs() < 3e-6);
 
-    folder.stdout("qrng --dimensions 1 --first 3 --count 1 --normal --moro --type f64 -o x.npy");
+    folder.stdout(&format!("{line} --first 3 --count 1 --moro --type f64"));
     let error = (load::<f64>(&folder, "x.npy").1[0] - UPPER_QUARTILE).abs();
     assert!((1e-12..3.1e-9).contains(&error), "{error}");
+}
+
+/// A call on the geometric mean of a year's daily prices, which has a closed form.
+#[test]
+fn the_default_normal_values_price_an_asian_option() {
+    const EXACT: f64 = 5.565_509;
+    let (spot, strike, rate, volatility, days) = (100.0, 100.0, 0.05, 0.2, 252);
+    let folder = Folder::new();
+    folder.stdout("qrng --dimensions 252 --count 16384 --normal --point-major -o x.npy");
+    let (_, values) = load::<f32>(&folder, "x.npy");
+
+    let day = 1.0 / days as f64;
+    let payoff = |path: &[f32]| {
+        let log_returns = path.iter().scan(0.0, |sum, &normal| {
+            *sum += (rate - volatility * volatility / 2.0) * day;
+            *sum += volatility * day.sqrt() * f64::from(normal);
+            Some(*sum)
+        });
+        (spot * (log_returns.sum::<f64>() * day).exp() - strike).max(0.0)
+    };
+    let price = f64::exp(-rate) * values.chunks(days).map(payoff).sum::<f64>() / 16384.0;
+    // One standard error of as many pseudo-random paths.
+    assert!((price - EXACT).abs() < 0.06, "{price}");
+}
+
+#[test]
+fn only_a_sequence_that_is_not_named_is_chosen_and_scrambled() {
+    let folder = Folder::new();
+    let points = |options: &str| folder.stdout(&format!("qrng --count 4 -o - {options}"));
+    for (options, meaning) in [
+        ("--dimensions 12", "--sequence niederreiter"),
+        ("--dimensions 12 --scramble 7", "--sequence niederreiter"),
+        ("--dimensions 13", "--sequence sobol --scramble 0"),
+        ("--dimensions 13 --type u32 --gray", "--sequence sobol --scramble 0"),
+        ("--dimensions 3 --normal", "--sequence sobol --scramble 0"),
+        ("--dimensions 3 --normal --scramble 7", "--sequence sobol"),
+    ] {
+        assert_eq!(points(options), points(&format!("{options} {meaning}")), "{options}");
+    }
+    for name in ["sobol", "niederreiter"] {
+        let rows = points(&format!("--dimensions 13 --type u32 --sequence {name}"));
+        assert_eq!(rows.lines().filter(|row| row.starts_with("0,")).count(), 13, "{name}");
+    }
 }
 
 #[test]
