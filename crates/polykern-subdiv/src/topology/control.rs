@@ -1,8 +1,8 @@
 //! Level 0: the user's mesh, with its boundaries and non-manifold parts made sharp.
 
-use std::iter::successors;
-
+use super::fans::Fans;
 use super::{Adjacency, INFINITE, Level};
+use crate::mesh::Edge;
 use crate::{Boundary, Mesh, Scheme};
 
 pub(super) struct Control {
@@ -13,7 +13,7 @@ pub(super) struct Control {
 }
 
 pub(super) fn prepare(mesh: &Mesh) -> Control {
-    let sharpness = |edge: &crate::mesh::Edge| {
+    let sharpness = |edge: &Edge| {
         if edge.face_count == 1 || edge.is_non_manifold { INFINITE } else { edge.sharpness }
     };
     let mut level = Level {
@@ -27,9 +27,8 @@ pub(super) fn prepare(mesh: &Mesh) -> Control {
 
     let mut face_counts = vec![0; mesh.vertex_count];
     level.faces.vertices.iter().for_each(|&vertex| face_counts[vertex as usize] += 1);
-    let pinned: Vec<_> = (0..mesh.vertex_count)
-        .map(|vertex| is_pinned(mesh, &level, &adjacency, vertex, face_counts[vertex]))
-        .collect();
+    let fans = Fans { edges: &mesh.edges, level: &level, adjacency: &adjacency };
+    let pinned = fans.pinned_vertices(&face_counts);
 
     for (&vertex, &sharpness) in &mesh.corners {
         level.vertex_sharpness[vertex as usize] = sharpness;
@@ -44,34 +43,6 @@ pub(super) fn prepare(mesh: &Mesh) -> Control {
         open_boundary_faces(mesh, &mut level);
     }
     Control { level, adjacency, pinned }
-}
-
-fn is_pinned(
-    mesh: &Mesh,
-    level: &Level,
-    adjacency: &Adjacency,
-    vertex: usize,
-    face_count: usize,
-) -> bool {
-    let spokes = adjacency.spokes_of(vertex);
-    let edges = || spokes.iter().map(|&end| &mesh.edges[end as usize / 2]);
-    match edges().filter(|edge| edge.is_non_manifold).count() {
-        0 => face_count == 0 || faces_in_fan(level, adjacency, spokes) != face_count,
-        // A seam where several sheets meet runs through the vertex like a crease.
-        2 => edges().any(|edge| edge.face_count == 1) || face_count <= spokes.len(),
-        _ => true,
-    }
-}
-
-/// Counts the faces that a walk round a vertex reaches, from the boundary if it has one.
-fn faces_in_fan(level: &Level, adjacency: &Adjacency, spokes: &[u32]) -> usize {
-    let opens_fan = |&&end: &&u32| adjacency.leaving(end ^ 1).is_none();
-    let first = adjacency.leaving(*spokes.iter().find(opens_fan).unwrap_or(&spokes[0]));
-    let next = |&corner: &usize| {
-        let arriving = level.sides[adjacency.turn(level, corner, -1)];
-        adjacency.leaving(arriving ^ 1).filter(|&next| Some(next) != first)
-    };
-    successors(first, next).count()
 }
 
 /// Makes holes of the faces around each boundary edge that the user has not made infinitely sharp.

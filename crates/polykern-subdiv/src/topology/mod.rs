@@ -7,6 +7,7 @@
 mod control;
 mod edits;
 mod faces;
+mod fans;
 mod level;
 mod level_table;
 mod numbering;

@@ -3,6 +3,7 @@
 mod fields;
 mod harness;
 mod mesh;
+mod non_manifold;
 mod obj;
 mod random;
 mod reference;
