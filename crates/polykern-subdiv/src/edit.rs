@@ -54,7 +54,7 @@ pub struct Edit {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Change {
-    Value { first_component: u32, amounts: Vec<f32> },
+    Value { first_component: u32, amounts: Vec<f64> },
     VertexSharpness(f32),
     EdgeSharpness(f32),
 }
@@ -67,8 +67,8 @@ impl Edit {
         first_component: u32,
         amounts: &[f32],
     ) -> Self {
-        let change = Change::Value { first_component, amounts: amounts.to_vec() };
-        Self { path, operation, change }
+        let amounts = amounts.iter().copied().map(f64::from).collect();
+        Self { path, operation, change: Change::Value { first_component, amounts } }
     }
 
     /// Changes a vertex's sharpness. One that is sharp for being non-manifold stays so.
@@ -104,7 +104,8 @@ impl Edit {
         );
         match &self.change {
             Change::Value { first_component, amounts } => {
-                ensure!(amounts.iter().all(|x| x.is_finite()), "an edit's amount is not finite");
+                let is_finite = |&amount: &f64| (amount as f32).is_finite();
+                ensure!(amounts.iter().all(is_finite), "an edit's amount is not finite");
                 ensure!(
                     u32::try_from(*first_component as u64 + amounts.len() as u64).is_ok(),
                     "an edit's components go past {}",

@@ -1,6 +1,6 @@
 //! The control mesh, as the user describes it.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use polykern::Result;
 
 use crate::topology::{FaceList, INFINITE, MAX_ELEMENTS, count_levels};
@@ -68,6 +68,10 @@ pub struct Mesh {
     pub(crate) edges: Vec<Edge>,
     pub(crate) corners: HashMap<u32, f32>,
     pub(crate) edits: Vec<Edit>,
+    /// What the first three components are measured from. An edit sets an absolute value.
+    pub(crate) origin: [f64; 3],
+    /// Pairs of vertices, the lower first, between which each face has an edge of its own.
+    pub(crate) cuts: HashSet<[u32; 2]>,
     /// The first edge between two vertices, the lower of them first.
     edge_between: HashMap<[u32; 2], u32>,
 }
@@ -95,6 +99,8 @@ impl Mesh {
             edges: Vec::new(),
             corners: HashMap::default(),
             edits: Vec::new(),
+            origin: [0.0; 3],
+            cuts: HashSet::default(),
             edge_between: HashMap::default(),
         }
     }
@@ -154,7 +160,11 @@ impl Mesh {
     /// Finds or makes the edge under a side of the next face, and gives its end at `from`.
     fn add_side(&mut self, from: u32, to: u32) -> u32 {
         let (face, new) = (self.faces.len(), self.edges.len() as u32);
-        let known = *self.edge_between.entry([from.min(to), from.max(to)]).or_insert(new);
+        let pair = [from.min(to), from.max(to)];
+        let known = match self.cuts.contains(&pair) {
+            true => new,
+            false => *self.edge_between.entry(pair).or_insert(new),
+        };
         if let Some(edge) = self.edges.get_mut(known as usize) {
             if from != to && edge.last_face != face {
                 let is_reversed = edge.vertices[0] != from;
@@ -208,7 +218,7 @@ impl Mesh {
         Ok(())
     }
 
-    fn check_vertex(&self, vertex: u32) -> Result<()> {
+    pub(crate) fn check_vertex(&self, vertex: u32) -> Result<()> {
         let count = self.vertex_count;
         ensure!((vertex as usize) < count, "there is no vertex {vertex}: the {count} count from 0");
         Ok(())

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 use polykern::{Buffer, Device};
-use polykern_subdiv::obj::{self, Model};
+use polykern_subdiv::obj::{self, Centred, Model};
 use polykern_subdiv::{Channel, Field, Subdivider, Topology};
 
 use crate::options::DeviceOption;
@@ -45,7 +45,8 @@ enum Scheme {
 impl Options {
     pub(crate) fn run(self) -> Result<()> {
         output::check_extension(&self.output, &["obj"])?;
-        let model = self.read().with_context(|| format!("cannot read {}", self.input.display()))?;
+        let input = self.read().with_context(|| format!("cannot read {}", self.input.display()))?;
+        let model = input.model();
         if !model.dropped.is_empty() {
             output::note(format_args!("note: the output leaves out {}", model.dropped.join(", ")));
         }
@@ -65,23 +66,23 @@ impl Options {
         let progress = output::progress("refining", vertices);
         progress.tick();
         let topology = Topology::new(&model.mesh, self.levels)?;
-        let refined = refine(&device, &model, &topology, width)?;
+        let refined = refine(&device, model, &topology, width)?;
 
         progress.set_prefix("writing");
         progress.inc_length(topology.face_count(self.levels)? as u64);
         output::write_file(&self.output, |file| {
-            write_vertices(file, &refined, width, &progress)?;
+            write_vertices(file, &input, &refined, width, &progress)?;
             for (index, face) in topology.faces(self.levels)?.enumerate() {
                 obj::write_face(file, &face)?;
                 if index % BATCH == 0 {
                     progress.set_position((vertices + index) as u64);
                 }
             }
-            Ok(())
+            Ok(obj::write_tags(file, &topology)?)
         })
     }
 
-    fn read(&self) -> Result<Model> {
+    fn read(&self) -> Result<Centred> {
         let scheme = match self.scheme {
             Scheme::Bilinear => polykern_subdiv::Scheme::Bilinear,
             Scheme::Catmark => polykern_subdiv::Scheme::CatmullClark,
@@ -90,7 +91,7 @@ impl Options {
         let file = File::open(&self.input)?;
         let [size, limit] = [file.metadata()?.len(), obj::MAX_BYTES as u64];
         ensure!(size <= limit, "the file is over the limit of {}", output::bytes(limit));
-        Ok(obj::read(file, scheme)?)
+        Ok(Centred::new(obj::read_f64(file, scheme)?)?)
     }
 }
 
@@ -115,6 +116,7 @@ fn refine(
 
 fn write_vertices(
     file: &mut dyn Write,
+    input: &Centred,
     refined: &Buffer<f32>,
     width: usize,
     progress: &ProgressBar,
@@ -124,7 +126,9 @@ fn write_vertices(
         let floats =
             queue.download(&refined.view(start..refined.len().min(start + BATCH * width))?)?;
         ensure!(floats.iter().all(|x| x.is_finite()), "the coordinates overflow 32-bit floats");
-        floats.chunks(width).try_for_each(|vertex| obj::write_vertex(file, vertex))?;
+        for (index, vertex) in (start / width..).zip(floats.chunks(width)) {
+            input.write_vertex(file, index, vertex)?;
+        }
         progress.inc((floats.len() / width) as u64);
     }
     Ok(())

@@ -10,12 +10,14 @@
 //! # Ok::<(), polykern::Error>(())
 //! ```
 
+mod centred;
 mod read;
 mod tags;
+mod write;
 
-use std::io::{self, Write};
-
-pub use self::read::read;
+pub use self::centred::Centred;
+pub use self::read::{read, read_f64};
+pub use self::write::{write_face, write_tags, write_vertex};
 use crate::Mesh;
 
 /// The most bytes that [`read`] takes.
@@ -24,33 +26,13 @@ pub const MAX_BYTES: usize = 1 << 30;
 /// What an OBJ file holds.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Model {
+pub struct Model<T = f32> {
     /// The faces and the tags.
     pub mesh: Mesh,
     /// Where each vertex is.
-    pub positions: Vec<[f32; 3]>,
+    pub positions: Vec<[T; 3]>,
     /// The colour of each vertex, if every one has a colour.
     pub colours: Option<Vec<[f32; 3]>>,
     /// The kinds of things in the file that are not in the model, such as `normals`, in words.
     pub dropped: Vec<String>,
-}
-
-/// Writes a `v` line: a position, which a colour may follow. Reading it gives the same floats.
-pub fn write_vertex(out: &mut dyn Write, numbers: &[f32]) -> io::Result<()> {
-    write_line(out, "v", numbers.iter())
-}
-
-/// Writes an `f` line, for vertices that count from 0.
-pub fn write_face(out: &mut dyn Write, vertices: &[u32]) -> io::Result<()> {
-    write_line(out, "f", vertices.iter().map(|&vertex| u64::from(vertex) + 1))
-}
-
-fn write_line(
-    out: &mut dyn Write,
-    keyword: &str,
-    mut numbers: impl Iterator<Item = impl std::fmt::Display>,
-) -> io::Result<()> {
-    out.write_all(keyword.as_bytes())?;
-    numbers.try_for_each(|number| write!(out, " {number}"))?;
-    out.write_all(b"\n")
 }

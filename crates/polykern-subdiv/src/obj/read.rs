@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::io::Read;
 use std::str::FromStr;
 
+use foldhash::HashSet;
 use polykern::{Error, ErrorKind, Result};
+use smallvec::SmallVec;
 
 use super::{MAX_BYTES, Model, tags};
 use crate::{Mesh, Scheme, invalid};
@@ -24,6 +26,22 @@ const MAX_DROPPED: usize = 16;
 ///
 /// The limits are [`MAX_BYTES`], 16 MiB in a line, 2²⁴ vertices, 2²⁶ corners of faces and 2²⁰ edits.
 pub fn read(input: impl Read, scheme: Scheme) -> Result<Model> {
+    read_as(input, scheme)
+}
+
+/// Like [`read`], with positions in `f64`. [`Centred`](super::Centred) keeps their digits through
+/// refinement.
+pub fn read_f64(input: impl Read, scheme: Scheme) -> Result<Model<f64>> {
+    read_as(input, scheme)
+}
+
+/// `f32` or `f64`.
+trait Float: Copy + Default + FromStr + Into<f64> {}
+
+impl Float for f32 {}
+impl Float for f64 {}
+
+fn read_as<T: Float>(input: impl Read, scheme: Scheme) -> Result<Model<T>> {
     let mut bytes = Vec::new();
     (input.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(|cause| Error::new(ErrorKind::Io, cause.to_string()))?;
@@ -32,18 +50,19 @@ pub fn read(input: impl Read, scheme: Scheme) -> Result<Model> {
 
     // Faces may come before their vertices, and tags before their faces: hence three passes.
     let (mut vertices, mut dropped, mut corners) = (Vertices::default(), Dropped::default(), 0);
+    let mut cuts = HashSet::default();
     for_each_statement(&text, |keyword, words| {
         match keyword {
             "v" => vertices.add(words, &mut dropped)?,
             "f" => corners += words.count(),
-            "t" => {}
+            "t" => cuts.extend(tags::cuts(words)?),
             _ => dropped.add_statement(keyword)?,
         }
-        ensure!(corners <= MAX_CORNERS, "the faces pass the limit of {MAX_CORNERS} corners");
-        Ok(())
+        check_corners(corners)
     })?;
 
     let mut mesh = Mesh::new(scheme, vertices.positions.len());
+    mesh.cuts = cuts;
     let (mut vertices_so_far, mut face) = (0, Vec::new());
     for_each_statement(&text, |keyword, words| {
         vertices_so_far += usize::from(keyword == "v");
@@ -56,15 +75,15 @@ pub fn read(input: impl Read, scheme: Scheme) -> Result<Model> {
         }
         Ok(())
     })?;
-    ensure!(mesh.face_count() > 0, "the file has no faces");
 
     for_each_statement(&text, |keyword, words| {
         if keyword == "t" {
             tags::apply(&words.collect::<Vec<_>>(), &mut mesh, &mut dropped)?;
             ensure!(mesh.edits.len() <= MAX_EDITS, "the edits pass the limit of {MAX_EDITS}");
         }
-        Ok(())
+        check_corners(mesh.sides.len())
     })?;
+    ensure!(mesh.face_count() > 0, "the file has no faces");
 
     let Vertices { positions, colours } = vertices;
     if !colours.is_empty() && colours.len() < positions.len() {
@@ -74,7 +93,12 @@ pub fn read(input: impl Read, scheme: Scheme) -> Result<Model> {
     Ok(Model { mesh, positions, colours, dropped: dropped.0 })
 }
 
-type Words<'a> = std::str::SplitWhitespace<'a>;
+fn check_corners(count: usize) -> Result<()> {
+    ensure!(count <= MAX_CORNERS, "the faces pass the limit of {MAX_CORNERS} corners");
+    Ok(())
+}
+
+pub(super) type Words<'a> = std::str::SplitWhitespace<'a>;
 
 /// Calls `visit` with each statement's first word and the rest, and puts the line on its error.
 fn for_each_statement(
@@ -109,34 +133,36 @@ fn for_each_statement(
 }
 
 #[derive(Default)]
-struct Vertices {
-    positions: Vec<[f32; 3]>,
+struct Vertices<T> {
+    positions: Vec<[T; 3]>,
     colours: Vec<[f32; 3]>,
 }
 
-impl Vertices {
-    fn add(&mut self, words: Words<'_>, dropped: &mut Dropped) -> Result<()> {
+impl<T: Float> Vertices<T> {
+    fn add(&mut self, mut words: Words<'_>, dropped: &mut Dropped) -> Result<()> {
         ensure!(
             self.positions.len() < MAX_VERTICES,
             "the vertices pass the limit of {MAX_VERTICES}"
         );
-        let numbers = words.map(finite).collect::<Result<smallvec::SmallVec<[f32; 8]>>>()?;
-        match numbers[..] {
-            [_, _, _] | [_, _, _, 1.0] => {}
-            [_, _, _, _] => dropped.add("vertex weights"),
-            [_, _, _, red, green, blue] => self.colours.push([red, green, blue]),
-            [_, _, _, red, green, blue, _] => {
+        let position: SmallVec<[T; 3]> =
+            words.by_ref().take(3).map(finite).collect::<Result<_>>()?;
+        let rest: SmallVec<[f32; 4]> = words.map(finite).collect::<Result<_>>()?;
+        match (position.len(), &rest[..]) {
+            (3, [] | [1.0]) => {}
+            (3, [_]) => dropped.add("vertex weights"),
+            (3, &[red, green, blue]) => self.colours.push([red, green, blue]),
+            (3, &[red, green, blue, _]) => {
                 self.colours.push([red, green, blue]);
                 dropped.add("the alpha of vertex colours");
             }
             _ => {
-                let count = numbers.len();
+                let count = position.len() + rest.len();
                 return Err(invalid(format!(
                     "a vertex takes x, y and z, and then maybe a weight or a colour, not {count} numbers"
                 )));
             }
         }
-        self.positions.push([numbers[0], numbers[1], numbers[2]]);
+        self.positions.push([position[0], position[1], position[2]]);
         Ok(())
     }
 }
@@ -155,9 +181,9 @@ pub(super) fn parse<T: FromStr>(word: &str, expected: &str) -> Result<T> {
     word.parse().map_err(|_| invalid(format!("expected {expected}, found {}", quoted(word))))
 }
 
-fn finite(word: &str) -> Result<f32> {
-    let number: f32 = parse(word, "a number")?;
-    ensure!(number.is_finite(), "{} is not a finite 32-bit number", quoted(word));
+fn finite<T: Float>(word: &str) -> Result<T> {
+    let number: T = parse(word, "a number")?;
+    ensure!((number.into() as f32).is_finite(), "{} is not a finite 32-bit number", quoted(word));
     Ok(number)
 }
 

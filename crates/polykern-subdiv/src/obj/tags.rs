@@ -1,15 +1,29 @@
 //! The `t` statements: `t NAME I/F/S`, and then I integers, F floats and S words.
 
+use std::slice::ChunksExact;
+
 use polykern::Result;
 
-use super::read::{Dropped, parse, quoted};
+use super::read::{Dropped, Words, parse, quoted};
+use crate::edit::Change;
 use crate::{Boundary, Decay, Edit, EditPath, Mesh, Operation, invalid};
 
 struct Tag<'a> {
     name: &'a str,
     integers: Vec<u32>,
-    floats: Vec<f32>,
+    floats: Vec<f64>,
     words: &'a [&'a str],
+}
+
+/// The pairs of vertices that a tag cuts between, given the words after its `t`. Unlike the other
+/// tags, this is needed before any face is added.
+pub(super) fn cuts(words: Words<'_>) -> Result<Vec<[u32; 2]>> {
+    if words.clone().next() != Some("cut") {
+        return Ok(Vec::new());
+    }
+    let words: Vec<_> = words.collect();
+    let tag = Tag::parse(&words)?;
+    Ok(tag.runs(2)?.map(|pair| [pair[0].min(pair[1]), pair[0].max(pair[1])]).collect())
 }
 
 /// Applies a tag, given the words after its `t`.
@@ -23,6 +37,11 @@ pub(super) fn apply(words: &[&str], mesh: &mut Mesh, dropped: &mut Dropped) -> R
         ("crease", ..) => tag.sharpen(2, |edge, s| mesh.set_crease(edge[0], edge[1], s))?,
         ("corner", ..) => tag.sharpen(1, |vertex, s| mesh.set_corner(vertex[0], s))?,
         ("hole", faces, _) => faces.iter().try_for_each(|&face| mesh.set_hole(face))?,
+        ("holeface", vertices, _) => {
+            mesh.add_face(vertices)?;
+            mesh.set_hole(mesh.face_count() as u32 - 1)?;
+        }
+        ("cut", vertices, _) => vertices.iter().try_for_each(|&v| mesh.check_vertex(v))?,
         ("interpolateboundary", [0], _) => mesh.set_boundary(Boundary::None),
         ("interpolateboundary", [1], _) => mesh.set_boundary(Boundary::EdgeAndCorner),
         ("interpolateboundary", [2], _) => mesh.set_boundary(Boundary::EdgeOnly),
@@ -34,16 +53,17 @@ pub(super) fn apply(words: &[&str], mesh: &mut Mesh, dropped: &mut Dropped) -> R
         ("smoothtriangles", _, ["smooth"]) => mesh.set_smooth_triangles(true),
         ("smoothtriangles", ..) => return Err(tag.takes("one word: `catmark` or `smooth`")),
         ("vertexedit", _, [operation, "P", "value"]) => {
-            tag.edit(mesh, operation, 3, |path, op, xyz| Edit::value(path, op, 0, xyz))?;
+            let value = |xyz: &[f64]| Change::Value { first_component: 0, amounts: xyz.to_vec() };
+            tag.edit(mesh, operation, 3, value)?;
         }
         ("vertexedit", _, [operation, "P", "sharpness"]) => {
-            tag.edit(mesh, operation, 1, |path, op, s| Edit::vertex_sharpness(path, op, s[0]))?;
+            tag.edit(mesh, operation, 1, |s| Change::VertexSharpness(s[0] as f32))?;
         }
         ("vertexedit", ..) => {
             return Err(tag.takes("an operation, `P`, and `value` or `sharpness`"));
         }
         ("edgeedit", _, [operation, "P", "sharpness"]) => {
-            tag.edit(mesh, operation, 1, |path, op, s| Edit::edge_sharpness(path, op, s[0]))?;
+            tag.edit(mesh, operation, 1, |s| Change::EdgeSharpness(s[0] as f32))?;
         }
         ("edgeedit", ..) => return Err(tag.takes("an operation, `P` and `sharpness`")),
         // It may be one that shapes the surface, so it cannot just be dropped.
@@ -80,22 +100,25 @@ impl<'a> Tag<'a> {
         invalid(format!("the tag `{}` takes {what}", self.name))
     }
 
+    /// The vertices, one at a time or in pairs.
+    fn runs(&self, per_item: usize) -> Result<ChunksExact<'_, u32>> {
+        let runs = self.integers.chunks_exact(per_item);
+        if runs.remainder().is_empty() { Ok(runs) } else { Err(self.takes("pairs of vertices")) }
+    }
+
     /// Calls `set` with each run of `per_item` vertices and its sharpness.
     fn sharpen(
         &self,
         per_item: usize,
         mut set: impl FnMut(&[u32], f32) -> Result<()>,
     ) -> Result<()> {
-        let items = self.integers.chunks_exact(per_item);
-        if !items.remainder().is_empty() {
-            return Err(self.takes("pairs of vertices"));
-        }
+        let items = self.runs(per_item)?;
         if self.floats.len() != 1 && self.floats.len() != items.len() {
             return Err(self.takes(&format!("one sharpness, or one each for its {}", items.len())));
         }
         items
             .zip(self.floats.iter().cycle())
-            .try_for_each(|(item, &sharpness)| set(item, sharpness))
+            .try_for_each(|(item, &sharpness)| set(item, sharpness as f32))
     }
 
     /// Adds an edit for each path, with the next `per_path` floats. Surplus floats are ignored.
@@ -104,7 +127,7 @@ impl<'a> Tag<'a> {
         mesh: &mut Mesh,
         operation: &str,
         per_path: usize,
-        edit: impl Fn(EditPath, Operation, &[f32]) -> Edit,
+        change: impl Fn(&[f64]) -> Change,
     ) -> Result<()> {
         let operation = match operation {
             "add" => Operation::Add,
@@ -122,7 +145,8 @@ impl<'a> Tag<'a> {
             let amounts = amounts
                 .next()
                 .ok_or_else(|| self.takes(&format!("{per_path} floats for each path")))?;
-            mesh.add_edit(edit(EditPath::new(*face, children, *corner), operation, amounts))?;
+            let path = EditPath::new(*face, children, *corner);
+            mesh.add_edit(Edit { path, operation, change: change(amounts) })?;
             integers = rest;
         }
         Ok(())

@@ -39,8 +39,11 @@ pub(super) fn apply(
                 for (&amount, component) in amounts.iter().zip(first_component..) {
                     let unchanged = Nudge { point, component, replaces: 0, amount: 0.0 };
                     let nudge = nudges.entry((point, component)).or_insert(unchanged);
+                    let replaces = edit.operation == Operation::Set;
+                    let origin = mesh.origin.get(component as usize).filter(|_| replaces);
+                    let amount = (amount - origin.unwrap_or(&0.0)) as f32;
                     nudge.amount = edit.operation.apply(nudge.amount, amount);
-                    nudge.replaces |= u32::from(edit.operation == Operation::Set);
+                    nudge.replaces |= u32::from(replaces);
                 }
             }
             Change::VertexSharpness(amount) if pinned.get(point as usize) != Some(&true) => {
@@ -58,8 +61,7 @@ pub(super) fn apply(
 fn find_corner(path: &EditPath, scheme: Scheme, earlier: &[FaceList]) -> usize {
     let steps = path.children.iter().zip(earlier);
     let face = steps.fold(path.face as usize, |face, (&child, faces)| {
-        let first_child = if scheme == Scheme::Loop { 4 * face } else { faces.corners(face).start };
-        first_child + child as usize
+        faces.children(scheme, face).start + child as usize
     });
     face * scheme.sides() + path.corner as usize
 }

@@ -42,22 +42,28 @@ impl FaceList {
         self.starts[face] as usize..self.starts[face + 1] as usize
     }
 
+    /// The faces of the next level that come from a face.
+    pub(super) fn children(&self, scheme: Scheme, face: usize) -> Range<usize> {
+        if scheme == Scheme::Loop { 4 * face..4 * face + 4 } else { self.corners(face) }
+    }
+
     pub(crate) fn push(&mut self, vertices: &[u32], is_hole: bool) {
         self.vertices.extend_from_slice(vertices);
         self.starts.push(self.vertices.len() as u32);
         self.holes.push(is_hole);
     }
 
-    /// The faces that are not holes, some levels down. `sides` is read only below these faces.
+    /// Either the holes or the other faces, some levels down. `sides` is read only below these faces.
     pub(super) fn descendants<'a>(
         &'a self,
         sides: &'a [u32],
         numbering: Numbering,
+        of_holes: bool,
     ) -> impl Iterator<Item = Face> + 'a {
         let cells = grid_cells(numbering);
         let cell_count = cells.len();
-        let solid = (0..self.len()).filter(|&face| !self.holes[face]);
-        solid.flat_map(move |face| (0..cell_count).map(move |cell| (face, cell))).map(
+        let chosen = (0..self.len()).filter(move |&face| self.holes[face] == of_holes);
+        chosen.flat_map(move |face| (0..cell_count).map(move |cell| (face, cell))).map(
             move |(face, cell)| {
                 let vertices = &self.vertices[self.corners(face)];
                 if numbering.depth == 0 {

@@ -143,6 +143,12 @@ impl Adjacency {
         Some([self.leaving(end)?, self.leaving(end ^ 1)?])
     }
 
+    /// Whether the edge with this end has only one face.
+    pub(super) fn is_boundary(&self, end: u32) -> bool {
+        let [out, back] = [end, end ^ 1].map(|end| self.leaving[end as usize]);
+        out.min(back) < SEVERAL && out.max(back) == NONE
+    }
+
     pub(super) fn face_of(&self, corner: usize) -> usize {
         self.face_of[corner] as usize
     }

@@ -8,6 +8,7 @@ mod control;
 mod edits;
 mod faces;
 mod fans;
+mod leftovers;
 mod level;
 mod level_table;
 mod numbering;
@@ -21,6 +22,7 @@ use polykern::{Error, ErrorKind, Result};
 pub(crate) use self::edits::Nudge;
 pub use self::faces::Face;
 pub(crate) use self::faces::FaceList;
+pub(crate) use self::leftovers::{DeeperEdit, Leftovers};
 use self::level::{Adjacency, Level};
 pub(crate) use self::level_table::{EdgeMask, LevelTable};
 pub(crate) use self::numbering::{Counts, Numbering};
@@ -62,6 +64,7 @@ pub struct Topology {
     /// The step from each of those levels to the next.
     pub(crate) tables: Vec<LevelTable>,
     pub(crate) patches: PatchTable,
+    pub(crate) leftovers: Leftovers,
 }
 
 impl Topology {
@@ -87,12 +90,16 @@ impl Topology {
             table.nudges = edits::apply(mesh, &faces, &mut level, &adjacency, &pinned);
             tables.push(table);
         }
-        let patches = match levels - patch_level {
+        let depth = levels - patch_level;
+        let numbering = Numbering::new(mesh.scheme, counts[patch_level], depth);
+        let control_faces = faces.first().unwrap_or(&level.faces);
+        let leftovers = Leftovers::new(mesh, control_faces, levels, &level, &adjacency, numbering);
+        let patches = match depth {
             0 => PatchTable::default(),
-            depth => PatchTable::new(&level, adjacency, &rules, depth),
+            _ => PatchTable::new(&level, adjacency, &rules, depth),
         };
         faces.push(level.faces);
-        Ok(Self { scheme: mesh.scheme, counts, faces, tables, patches })
+        Ok(Self { scheme: mesh.scheme, counts, faces, tables, patches, leftovers })
     }
 
     /// The last level.
@@ -108,7 +115,8 @@ impl Topology {
 
     /// The count of a level's faces, without the holes.
     pub fn face_count(&self, level: usize) -> Result<usize> {
-        let (faces, depth) = self.nearest_faces(level)?;
+        check_level(level, self.levels())?;
+        let (faces, depth) = self.nearest_faces(level);
         Ok(faces.holes.iter().filter(|&&is_hole| !is_hole).count() << (2 * depth))
     }
 
@@ -117,16 +125,25 @@ impl Topology {
     /// They come in OpenSubdiv's order, each from the same corner: the children of a face follow
     /// each other, as [`EditPath::new`](crate::EditPath::new) numbers them.
     pub fn faces(&self, level: usize) -> Result<impl Iterator<Item = Face> + '_> {
-        let (faces, depth) = self.nearest_faces(level)?;
+        check_level(level, self.levels())?;
+        Ok(self.descendants(level, false))
+    }
+
+    /// The last level's holes.
+    pub(crate) fn holes(&self) -> impl Iterator<Item = Face> + '_ {
+        self.descendants(self.levels(), true)
+    }
+
+    fn descendants(&self, level: usize, of_holes: bool) -> impl Iterator<Item = Face> + '_ {
+        let (faces, depth) = self.nearest_faces(level);
         let numbering = Numbering::new(self.scheme, self.counts[level - depth], depth);
-        Ok(faces.descendants(&self.patches.sides, numbering))
+        faces.descendants(&self.patches.sides, numbering, of_holes)
     }
 
     /// The stored faces that a level descends from, and by how many levels.
-    fn nearest_faces(&self, level: usize) -> Result<(&FaceList, usize)> {
-        check_level(level, self.levels())?;
+    fn nearest_faces(&self, level: usize) -> (&FaceList, usize) {
         let stored = level.min(self.tables.len());
-        Ok((&self.faces[stored], level - stored))
+        (&self.faces[stored], level - stored)
     }
 }
 

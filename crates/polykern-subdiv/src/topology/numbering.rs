@@ -61,6 +61,11 @@ impl Numbering {
         self.patches.vertices + self.patches.faces * self.points_below(self.segments())
     }
 
+    /// The index of the point that lies `along` segments from an edge's first vertex, inside it.
+    pub(super) fn edge_point(self, edge: usize, along: usize) -> usize {
+        self.first_edge_point() + edge * (self.segments() - 1) + along - 1
+    }
+
     pub(super) fn segments(self) -> usize {
         1 << self.depth
     }
@@ -84,8 +89,7 @@ impl Numbering {
             Some((side, 0)) => return vertices[side],
             Some((side, along)) => {
                 let (edge, is_reversed) = (ends[side] as usize / 2, ends[side] % 2 == 1);
-                let along = if is_reversed { n - along } else { along };
-                self.first_edge_point() + edge * (n - 1) + along - 1
+                self.edge_point(edge, if is_reversed { n - along } else { along })
             }
             None => {
                 let [x, y] = point;

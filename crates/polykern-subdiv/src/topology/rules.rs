@@ -56,10 +56,10 @@ impl Blend {
     }
 }
 
-pub(super) struct Rules {
+pub(crate) struct Rules {
     pub(super) scheme: Scheme,
-    decay: Decay,
-    smooth_triangles: bool,
+    pub(crate) decay: Decay,
+    pub(crate) smooth_triangles: bool,
 }
 
 impl Rules {
@@ -84,7 +84,7 @@ impl Rules {
         Blend::default().with(before, share).with(after, 1.0 - share)
     }
 
-    fn decay_spokes(&self, spokes: &[f32], halves: &mut [f32]) {
+    pub(super) fn decay_spokes(&self, spokes: &[f32], halves: &mut [f32]) {
         let (sum, count) = match self.decay {
             Decay::Uniform => (0.0, 0.0),
             Decay::Chaikin => sum_and_count(spokes.iter().copied().filter(|&s| is_semi_sharp(s))),
@@ -129,7 +129,7 @@ pub(super) fn edge_smoothness(sharpness: f32, halves: &[f32]) -> f32 {
     if halves.iter().all(|&half| half > 0.0) { 0.0 } else { 1.0 - sharpness }
 }
 
-fn decayed(sharpness: f32) -> f32 {
+pub(super) fn decayed(sharpness: f32) -> f32 {
     if sharpness < INFINITE { (sharpness - 1.0).max(0.0) } else { INFINITE }
 }
 

@@ -97,6 +97,22 @@ impl Surface {
         Self { points: queue.download(&refined.cast().unwrap()).unwrap(), faces }
     }
 
+    /// Refines a model, and reads that level back from an OBJ file with its tags.
+    pub(crate) fn saved(
+        subdivider: &Subdivider,
+        model: &Model,
+        scheme: Scheme,
+        levels: usize,
+    ) -> Model {
+        let topology = Topology::new(&model.mesh, levels).unwrap();
+        let level = Self::level(subdivider, &topology, &model.positions, levels, Channel::vertex);
+        let mut file = Vec::new();
+        level.points.iter().for_each(|point| obj::write_vertex(&mut file, point).unwrap());
+        level.faces.iter().for_each(|face| obj::write_face(&mut file, face).unwrap());
+        obj::write_tags(&mut file, &topology).unwrap();
+        obj::read(&file[..], scheme).unwrap()
+    }
+
     /// How far a point may be off.
     pub(crate) fn tolerance(&self) -> f32 {
         let extreme = |pick: fn(f32, f32) -> f32| {

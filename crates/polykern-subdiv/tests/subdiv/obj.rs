@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use polykern_subdiv::{Scheme, Topology, obj};
+use polykern_subdiv::{Edit, EditPath, Operation, Scheme, Topology, obj};
 
 use crate::harness::{assert_refused, mesh, read};
 
@@ -93,6 +93,9 @@ fn a_mistake_gets_its_line_and_cause() {
         ("t corner 1/1/0 -1 1", "expected an index, found `-1`"),
         ("t corner 1/2/0 0 1 1", "the tag `corner` takes one sharpness"),
         ("t hole 1/0/0 1", "there is no face 1"),
+        ("t holeface 3/0/0 0 1 4", "there is no vertex 4"),
+        ("t cut 2/0/0 0 4", "there is no vertex 4"),
+        ("t cut 1/0/0 0", "the tag `cut` takes pairs"),
         ("t interpolateboundary 1/0/0 3", "the tag `interpolateboundary` takes one integer"),
         ("t vertexedit 3/3/3 3 0 0 1 1 1 add P value", "the tag `vertexedit` takes paths"),
         ("t vertexedit 4/1/3 3 0 0 0 1 add P value", "the tag `vertexedit` takes 3 floats"),
@@ -143,6 +146,15 @@ fn written_numbers_read_back_exactly() -> io::Result<()> {
     assert!(text.ends_with("\nv 0 0 0\nf 1 2 3\n"), "{text}");
     assert_eq!(read(&text, Scheme::Loop).positions, points);
     Ok(())
+}
+
+#[test]
+fn an_edit_that_no_tag_can_state_is_not_left_out() {
+    let mut mesh = read(mesh!("box"), Scheme::CatmullClark).mesh;
+    mesh.add_edit(Edit::value(EditPath::new(0, &[0, 0], 0), Operation::Set, 2, &[1.0])).unwrap();
+    let write = |levels| obj::write_tags(&mut io::sink(), &Topology::new(&mesh, levels).unwrap());
+    assert_eq!(write(1).unwrap_err().kind(), io::ErrorKind::InvalidInput);
+    write(2).unwrap();
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Seeded random meshes: tangled, creased, holed and edited.
 
 use std::collections::HashSet;
+use std::iter::successors;
 use std::process::Command;
 use std::{env, fs};
 
@@ -207,13 +208,40 @@ fn patches_and_tables_agree() {
 }
 
 #[test]
+fn refining_in_two_steps_is_refining_at_once() {
+    let can_be_saved = |case: &Case| {
+        let edits_a_flip = case.text.contains("vertexedit") && has_flipped_edge(&case.faces);
+        !(edits_a_flip || case.scheme == "loop" && has_twins(&case.faces))
+    };
+    for case in (300..).map(|seed| Case::new(seed, true)).filter(can_be_saved).take(60) {
+        let (model, scheme) = (case.model(), scheme_named(case.scheme));
+        let first = case.seed as usize % 3;
+        for subdivider in subdividers() {
+            let saved = Surface::saved(subdivider, &model, scheme, first);
+            let [in_steps, at_once] = [(&saved, 3 - first), (&model, 3)]
+                .map(|(model, levels)| Surface::refine(subdivider, model, levels, Channel::vertex));
+            in_steps.assert_matches(&at_once, &format!("seed {}", case.seed));
+        }
+    }
+}
+
+/// Whether two faces run the same way along an edge.
+fn has_flipped_edge(faces: &[Vec<usize>]) -> bool {
+    let mut seen = HashSet::new();
+    let mut sides = faces.iter().flat_map(|face| face.iter().zip(face.iter().cycle().skip(1)));
+    sides.any(|side| !seen.insert(side))
+}
+
+#[test]
 #[ignore = "needs OpenSubdiv's reference program, in POLYKERN_OSD_ORACLE"]
 fn random_meshes_match_opensubdiv() {
     let oracle = env::var_os("POLYKERN_OSD_ORACLE").expect("POLYKERN_OSD_ORACLE is not set");
     let count = env::var("POLYKERN_SUBDIV_CASES").map_or(500, |count| count.parse().unwrap());
     let file = tempfile::NamedTempFile::new().unwrap();
     for case in (0..count).map(|seed| Case::new(seed, true)) {
-        fs::write(&file, &case.text).unwrap();
+        let corners = (0..case.vertex_count).filter(|&vertex| is_false_seam(vertex, &case.faces));
+        let tags: String = corners.map(|vertex| format!("\nt corner 1/1/0 {vertex} 10")).collect();
+        fs::write(&file, case.text.clone() + &tags).unwrap();
         let is_varying = case.seed % 8 == 0;
         let mut command = Command::new(&oracle);
         command.arg(file.path()).args([case.scheme, &case.levels.to_string()]);
@@ -233,4 +261,27 @@ fn random_meshes_match_opensubdiv() {
                 .assert_matches(&expected, &label);
         }
     }
+}
+
+/// Whether a vertex has two non-manifold edges, and a face that is in no fan between them.
+/// OpenSubdiv 3.5 has to be told that it is a corner.
+fn is_false_seam(vertex: usize, faces: &[Vec<usize>]) -> bool {
+    // For each corner at the vertex, the neighbours after and before it.
+    let mut link = Vec::new();
+    for face in faces {
+        let (sides, at_vertex) = (face.len(), |&corner: &usize| face[corner] == vertex);
+        let neighbours = |corner| [1, sides - 1].map(|step| face[(corner + step) % sides]);
+        link.extend((0..sides).filter(at_vertex).map(neighbours));
+    }
+    let is_repeated = |n| (0..2).any(|i| link.iter().filter(|arc| arc[i] == n).count() > 1);
+    let seam: HashSet<_> = link.iter().flatten().copied().filter(|&n| is_repeated(n)).collect();
+    let faces_across = |first: &[usize; 2]| {
+        let next =
+            |arc: &&[usize; 2]| link.iter().find(|it| it[0] == arc[1] && !seam.contains(&it[0]));
+        let fan: Vec<_> = successors(Some(first), next).collect();
+        let last = fan[fan.len() - 1][1];
+        if last != first[0] && seam.contains(&last) { fan.len() } else { 0 }
+    };
+    let starts = link.iter().filter(|arc| seam.contains(&arc[0]));
+    seam.len() == 2 && starts.map(faces_across).sum::<usize>() != link.len()
 }

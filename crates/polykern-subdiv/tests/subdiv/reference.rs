@@ -45,6 +45,29 @@ fn check(mesh: &str, scheme: &str, level: usize, kind: Kind, expected: &Surface)
 }
 
 #[test]
+fn a_saved_level_refines_as_its_control_mesh_would_have() {
+    let cases = [
+        (mesh!("box"), Scheme::CatmullClark, 3, expected!("box.catmark.3")),
+        (mesh!("house"), Scheme::CatmullClark, 3, expected!("house.catmark.3")),
+        (mesh!("house"), Scheme::Bilinear, 2, expected!("house.bilinear.2")),
+        (mesh!("fins"), Scheme::CatmullClark, 2, expected!("fins.catmark.2")),
+        (mesh!("sheet"), Scheme::CatmullClark, 2, expected!("sheet.catmark.2")),
+        (mesh!("edited"), Scheme::CatmullClark, 3, expected!("edited.catmark.3")),
+        (mesh!("sharpened"), Scheme::CatmullClark, 3, expected!("sharpened.catmark.3")),
+        (mesh!("tent"), Scheme::Loop, 3, expected!("tent.loop.3")),
+    ];
+    for (mesh, scheme, levels, expected) in cases {
+        for (first, subdivider) in
+            (0..levels).flat_map(|n| subdividers().iter().map(move |s| (n, s)))
+        {
+            let saved = Surface::saved(subdivider, &read(mesh, scheme), scheme, first);
+            Surface::refine(subdivider, &saved, levels - first, Channel::vertex)
+                .assert_matches(&expected, &format!("{mesh}saved at level {first}"));
+        }
+    }
+}
+
+#[test]
 fn deep_levels() {
     let cases = [
         (mesh!("box"), Scheme::CatmullClark, 6, expected!("box.catmark.6.sample")),

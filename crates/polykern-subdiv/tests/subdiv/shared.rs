@@ -30,11 +30,17 @@ fn every_shape_matches_where_the_shapes_are_at_hand() {
         };
         let kind: Kind = if rest == "obj" { Channel::vertex } else { Channel::varying };
         let shape = fs::read_to_string(folder.join(format!("shapes/{name}.obj"))).unwrap();
-        let model = read(&shape, scheme_named(name.split('_').next().unwrap()));
+        let scheme = scheme_named(name.split('_').next().unwrap());
+        let (model, level) = (read(&shape, scheme), level[1..].parse().unwrap());
         let expected = Surface::parse(&fs::read_to_string(&path).unwrap());
         for subdivider in subdividers() {
-            Surface::refine(subdivider, &model, level[1..].parse().unwrap(), kind)
-                .assert_matches(&expected, &format!("{file} on {}", subdivider.device()));
+            let label = format!("{file} on {}", subdivider.device());
+            Surface::refine(subdivider, &model, level, kind).assert_matches(&expected, &label);
+
+            let saved = Surface::saved(subdivider, &model, scheme, 1);
+            let [in_steps, at_once] = [(&saved, 2), (&model, 3)]
+                .map(|(model, levels)| Surface::refine(subdivider, model, levels, Channel::vertex));
+            in_steps.assert_matches(&at_once, &format!("{label}, saved at level 1"));
         }
         count += 1;
     }
