@@ -1,17 +1,23 @@
-//! Removes a half-written file when a signal ends the program.
+//! Removes the drafts of files when a signal ends the program.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-static DRAFT: Mutex<Option<PathBuf>> = Mutex::new(None);
+static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-fn draft() -> MutexGuard<'static, Option<PathBuf>> {
-    DRAFT.lock().unwrap_or_else(PoisonError::into_inner)
+fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
+    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Names the file to remove.
-pub(crate) fn set_draft(path: Option<&Path>) {
-    *draft() = path.map(Path::to_owned);
+/// Names a file to remove, if it is still there by then.
+pub(crate) fn add_draft(path: &Path) {
+    drafts().push(path.to_owned());
+}
+
+/// Makes any signal wait until `work` is done.
+pub(crate) fn postponed<T>(work: impl FnOnce() -> T) -> T {
+    let _held = drafts();
+    work()
 }
 
 /// Must come before any driver loads: the LLVM in some passes a signal to the handler that it found.
@@ -25,8 +31,8 @@ pub(crate) fn watch() -> std::io::Result<()> {
     std::thread::Builder::new().spawn(move || {
         for signal in &mut signals {
             // Held to the end, so that the writer cannot report its draft as missing.
-            let draft = draft();
-            let _ = draft.as_ref().map(std::fs::remove_file);
+            let drafts = drafts();
+            drafts.iter().for_each(|draft| drop(std::fs::remove_file(draft)));
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         }
     })?;

@@ -1,6 +1,7 @@
 //! The `polykern` program.
 
 mod commands;
+mod files;
 mod interrupt;
 mod npy;
 mod number;
@@ -44,7 +45,7 @@ fn main() -> ExitCode {
         tracing::warn!("cannot watch for signals: {error}");
     }
 
-    let mut out = Stdout::buffered();
+    let mut out = Stdout::new(io::stdout());
     let result = command.run(&mut out);
     let flushed = out.flush();
     match result.and(flushed.map_err(Into::into)) {

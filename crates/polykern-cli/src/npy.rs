@@ -31,12 +31,9 @@ impl Array {
         array.with_context(|| format!("cannot read {}", path.display()))
     }
 
-    /// Writes the whole file or nothing.
-    pub(crate) fn save(&self, path: &Path) -> Result<()> {
-        output::write_file(path, |out| {
-            write_header(out, self.dtype.clone(), &self.shape)?;
-            Ok(out.write_all(&self.data)?)
-        })
+    pub(crate) fn save(&self, out: &mut dyn Write) -> Result<()> {
+        write_header(out, self.dtype.clone(), &self.shape)?;
+        Ok(out.write_all(&self.data)?)
     }
 
     /// The type of the items, if they are plain numbers.

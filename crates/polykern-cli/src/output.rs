@@ -1,44 +1,63 @@
-//! Where results go: stdout, tables, JSON, files and progress bars.
+//! What the user reads: stdout, notes, tables, JSON and progress bars.
 
-use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Error, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use polykern::{Project, file};
 use serde::Serialize;
 use tabwriter::TabWriter;
 
-use crate::interrupt;
-use crate::options::Usage;
-
 /// Standard output, where a reader that has left is no error: the command still writes its files,
 /// and its exit code still tells how the work went.
-pub(crate) struct Stdout(io::Stdout);
+pub(crate) struct Stdout {
+    out: BufWriter<Box<dyn Write>>,
+    is_unread: bool,
+}
 
 impl Stdout {
-    pub(crate) fn buffered() -> BufWriter<Self> {
-        BufWriter::new(Self(io::stdout()))
+    pub(crate) fn new(out: impl Write + 'static) -> Self {
+        Self { out: BufWriter::new(Box::new(out)), is_unread: false }
+    }
+
+    /// Whether a write has found that the reader left.
+    pub(crate) fn is_unread(&self) -> bool {
+        self.is_unread
+    }
+
+    /// For output that takes long to make: `write` stops, or never starts, once the reader has left.
+    pub(crate) fn until_unread(
+        &mut self,
+        write: impl FnOnce(&mut dyn Write) -> Result<()>,
+    ) -> Result<()> {
+        if self.is_unread {
+            return Ok(());
+        }
+        let written = write(&mut self.out).and_then(|()| Ok(self.out.flush()?));
+        self.is_unread = written.as_ref().is_err_and(is_broken_pipe);
+        if self.is_unread { Ok(()) } else { written }
+    }
+
+    fn unless_unread<T>(&mut self, result: io::Result<T>, pretend: T) -> io::Result<T> {
+        self.is_unread |= result.as_ref().is_err_and(|it| it.kind() == ErrorKind::BrokenPipe);
+        if self.is_unread { Ok(pretend) } else { result }
     }
 }
 
 impl Write for Stdout {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        unless_unread(self.0.write(bytes), bytes.len())
+        let result = self.out.write(bytes);
+        self.unless_unread(result, bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        unless_unread(self.0.flush(), ())
+        let result = self.out.flush();
+        self.unless_unread(result, ())
     }
 }
 
-fn unless_unread<T>(result: io::Result<T>, pretend: T) -> io::Result<T> {
-    match result {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(pretend),
-        result => result,
-    }
+pub(crate) fn is_broken_pipe(error: &Error) -> bool {
+    error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::BrokenPipe)
 }
 
 /// Writes a line to stderr. Unlike `eprintln!`, it does not panic when stderr is closed.
@@ -74,46 +93,6 @@ pub(crate) fn json(out: &mut dyn Write, version: u32, body: impl Serialize) -> R
     Ok(writeln!(out)?)
 }
 
-/// Fails if one of `outputs` is the project's manifest, or a file that it names.
-pub(crate) fn spare_project<'a>(
-    manifest: &Path,
-    project: &Project,
-    outputs: impl IntoIterator<Item = &'a PathBuf>,
-) -> Result<()> {
-    let sources = project.files().map(|file| manifest.with_file_name(file).canonicalize());
-    let sources: HashSet<_> = sources.chain([manifest.canonicalize()]).flatten().collect();
-    for path in outputs {
-        let is_source = path.canonicalize().is_ok_and(|path| sources.contains(&path));
-        ensure!(!is_source, "{} is one of the project's sources: write elsewhere", path.display());
-    }
-    Ok(())
-}
-
-/// Refuses a name that suggests a file of another kind. A pipe or a device may have any name.
-pub(crate) fn check_extension(path: &Path, extensions: &[&str]) -> Result<(), Usage> {
-    if extensions.iter().any(|it| has_extension(path, it)) || file::is_stream(path) {
-        return Ok(());
-    }
-    Err(Usage(format!("`{}` does not end in .{}", path.display(), extensions.join(" or ."))))
-}
-
-pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
-}
-
-/// Creates or replaces a file in one step: if `write` fails or is interrupted, the old content stays.
-pub(crate) fn write_file(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> Result<()>,
-) -> Result<()> {
-    let result = file::replace_with(path, |out, draft| {
-        interrupt::set_draft(draft);
-        write(out)
-    });
-    interrupt::set_draft(None);
-    result.with_context(|| format!("cannot write {}", path.display()))
-}
-
 /// A size such as `48 KiB` or `79.2 GiB`.
 pub(crate) fn bytes(count: u64) -> String {
     let power = (count.max(1).ilog2() / 10).min(4);
@@ -125,6 +104,16 @@ pub(crate) fn bytes(count: u64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn formatting_stops_when_the_reader_has_left() {
+        let mut out = Stdout::new(io::pipe().unwrap().1);
+        let mut numbers = 0..1_000_000;
+        out.until_unread(|out| Ok(numbers.try_for_each(|n| write!(out, "{n}"))?)).unwrap();
+        assert!(numbers.start < 10_000, "{numbers:?}");
+        out.until_unread(|_| panic!("nobody reads this")).unwrap();
+        writeln!(out, "nor this").and_then(|()| out.flush()).unwrap();
+    }
 
     #[test]
     fn sizes_take_the_largest_unit() {

@@ -9,7 +9,7 @@ use polykern_bench::{Bench, Effort, Outcome};
 use serde::Serialize;
 
 use crate::options::DeviceOption;
-use crate::output;
+use crate::output::{self, Stdout};
 
 const JSON_VERSION: u32 = 1;
 
@@ -38,7 +38,7 @@ struct DeviceReport {
 }
 
 impl Options {
-    pub(crate) fn run(self, out: &mut dyn Write) -> Result<()> {
+    pub(crate) fn run(self, out: &mut Stdout) -> Result<()> {
         if cfg!(debug_assertions) {
             output::note("this is a debug build: its figures say nothing about polykern's speed");
         }
@@ -54,9 +54,13 @@ impl Options {
         for device in devices {
             if !self.json {
                 writeln!(out, "{device}: medians, with the middle half of the times\n")?;
+                out.flush()?;
             }
             let (bench, mut outcomes) = (Bench::new(&device, Effort::Full)?, Vec::new());
             for name in Bench::names().filter(is_chosen) {
+                if out.is_unread() {
+                    return Ok(());
+                }
                 for outcome in bench.run(name)? {
                     if !self.json {
                         writeln!(out, "{outcome}\n")?;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use polykern::{Compiler, Project};
 
+use crate::files::{self, Outputs};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -24,8 +25,8 @@ impl Options {
     pub(crate) fn run(self, out: &mut dyn Write) -> Result<()> {
         let project = Project::load(&self.manifest)?;
         let path = self.output.unwrap_or_else(|| self.manifest.with_extension("pkb"));
-        output::check_extension(&path, &["pkb"])?;
-        output::spare_project(&self.manifest, &project, [&path])?;
+        files::check_extension(&path, &["pkb"])?;
+        let file = Outputs::sparing_project(&self.manifest, &project).admit(&path)?;
         let compilers = self.targets.iter().map(|target| Compiler::for_target(target.trim()));
         let compilers = compilers.collect::<Result<Vec<_>, _>>()?;
 
@@ -37,7 +38,7 @@ impl Options {
         })?;
         drop(bar);
 
-        output::write_file(&path, |file| Ok(file.write_all(prebuilt.as_bytes())?))?;
+        file.write(|file| Ok(file.write_all(prebuilt.as_bytes())?))?;
         let size = output::bytes(prebuilt.as_bytes().len() as u64);
         let targets = Vec::from_iter(prebuilt.targets()).join(", ");
         Ok(writeln!(out, "{}: {size} for {targets}", path.display())?)

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use polykern::project::Target;
 use polykern::{Language, Project};
 
-use crate::output;
+use crate::files::{Outputs, commit};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -32,16 +32,19 @@ impl Options {
             }
         }
 
-        output::spare_project(&self.manifest, &project, files.iter().map(|(path, _)| path))?;
-
         let folder = &self.output;
         fs::create_dir_all(folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
-        for (path, text) in files {
-            output::write_file(&path, |file| Ok(file.write_all(text.as_bytes())?))?;
-            writeln!(out, "{}", path.display())?;
+        let mut outputs = Outputs::sparing_project(&self.manifest, &project);
+        let outputs: Vec<_> =
+            files.iter().map(|(path, _)| outputs.admit(path)).collect::<Result<_>>()?;
+
+        let mut drafts = Vec::new();
+        for (output, (_, text)) in outputs.iter().zip(&files) {
+            drafts.extend(output.draft(|file| Ok(file.write_all(text.as_bytes())?))?);
         }
-        Ok(())
+        commit(drafts)?;
+        Ok(files.iter().try_for_each(|(path, _)| writeln!(out, "{}", path.display()))?)
     }
 
     fn targets(&self) -> [(&str, Target); 3] {

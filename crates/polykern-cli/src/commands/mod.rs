@@ -12,9 +12,9 @@ mod qrng;
 mod run;
 mod subdivide;
 
-use std::io::Write;
-
 use anyhow::Result;
+
+use crate::output::Stdout;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -43,13 +43,13 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self, out: &mut dyn Write) -> Result<()> {
+    pub(crate) fn run(self, out: &mut Stdout) -> Result<()> {
         match self {
             Self::Devices(options) => options.run(out),
             Self::Inspect(options) => options.run(out),
             Self::Run(options) => options.run(out),
             Self::Conformance(options) => options.run(out),
-            Self::Qrng(options) => options.run(),
+            Self::Qrng(options) => options.run(out),
             Self::Subdivide(options) => options.run(),
             Self::Bench(options) => options.run(out),
             Self::Compile(options) => options.run(out),

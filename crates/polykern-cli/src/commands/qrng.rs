@@ -1,7 +1,7 @@
 //! `polykern qrng`
 
 use std::fmt::Debug;
-use std::io::{self, BufWriter, Write};
+use std::io::Write;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -9,8 +9,10 @@ use anyhow::{Result, bail};
 use polykern::{Buffer, Pod, Queue, Scalar, bytemuck};
 use polykern_qrng::{Formula, Generator, Layout, Order, Sequence};
 
+use crate::files::{self, Output, Outputs};
+use crate::npy;
 use crate::options::{DeviceOption, Usage};
-use crate::{npy, output};
+use crate::output::{self, Stdout};
 
 /// The most values in memory at once.
 const CHUNK: usize = 1 << 22;
@@ -74,26 +76,23 @@ enum Number {
 type Fill<T> = fn(&Generator, &Queue, Range<u64>, &Buffer<T>) -> polykern::Result<()>;
 
 impl Options {
-    pub(crate) fn run(self) -> Result<()> {
+    pub(crate) fn run(self, out: &mut Stdout) -> Result<()> {
         match (self.number, self.normal) {
-            (Number::F32, false) => self.write::<f32>(Scalar::F32, Generator::uniform),
-            (Number::F32, true) => self.write::<f32>(Scalar::F32, Generator::normal),
-            (Number::F64, false) => self.write::<f64>(Scalar::F64, Generator::uniform),
-            (Number::F64, true) => self.write::<f64>(Scalar::F64, Generator::normal),
-            (Number::U32, false) => self.write(Scalar::U32, Generator::integers),
+            (Number::F32, false) => self.write::<f32>(out, Scalar::F32, Generator::uniform),
+            (Number::F32, true) => self.write::<f32>(out, Scalar::F32, Generator::normal),
+            (Number::F64, false) => self.write::<f64>(out, Scalar::F64, Generator::uniform),
+            (Number::F64, true) => self.write::<f64>(out, Scalar::F64, Generator::normal),
+            (Number::U32, false) => self.write(out, Scalar::U32, Generator::integers),
             (Number::U32, true) => bail!(Usage("normal values need --type f32 or f64".into())),
         }
     }
 
-    fn write<T: Pod + Debug>(&self, scalar: Scalar, fill: Fill<T>) -> Result<()> {
+    fn write<T: Pod + Debug>(&self, out: &mut Stdout, scalar: Scalar, fill: Fill<T>) -> Result<()> {
         let (first, count, period) = (self.first, self.count, Sequence::PERIOD);
         if first.saturating_add(count) > period {
             bail!("{count} points from index {first} run past the period of {period}");
         }
-        let is_stdout = self.output.as_os_str() == "-";
-        if !is_stdout {
-            output::check_extension(&self.output, &["npy", "csv"])?;
-        }
+        let file = self.file()?;
         let sequence = self.sequence()?;
         let queue = self.device.open()?.queue();
         let dimensions = self.dimensions as u64;
@@ -114,13 +113,20 @@ impl Options {
                 Ok(out.write_all(bytemuck::cast_slice(values))?)
             })
         };
-        if is_stdout {
-            until_unread(as_csv)
-        } else if output::has_extension(&self.output, "csv") {
-            output::write_file(&self.output, as_csv)
-        } else {
-            output::write_file(&self.output, as_npy)
+        match file {
+            None => out.until_unread(as_csv),
+            Some(file) if files::has_extension(&self.output, "csv") => file.write(as_csv),
+            Some(file) => file.write(as_npy),
         }
+    }
+
+    /// `None` for stdout.
+    fn file(&self) -> Result<Option<Output>> {
+        if self.output.as_os_str() == "-" {
+            return Ok(None);
+        }
+        files::check_extension(&self.output, &["npy", "csv"])?;
+        Outputs::default().admit(&self.output).map(Some)
     }
 
     fn sequence(&self) -> Result<Sequence> {
@@ -177,13 +183,4 @@ impl Options {
         }
         Ok(())
     }
-}
-
-/// Writes to stdout, and stops when the reader leaves: the rest could take hours.
-fn until_unread(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let mut out = BufWriter::new(io::stdout());
-    write(&mut out).and_then(|()| Ok(out.flush()?)).or_else(|error| match error.downcast_ref() {
-        Some(cause) if io::Error::kind(cause) == io::ErrorKind::BrokenPipe => Ok(()),
-        _ => Err(error),
-    })
 }

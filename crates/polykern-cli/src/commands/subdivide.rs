@@ -10,6 +10,7 @@ use polykern::{Buffer, Device};
 use polykern_subdiv::obj::{self, Centred, Model};
 use polykern_subdiv::{Channel, Field, Subdivider, Topology};
 
+use crate::files::{self, Outputs};
 use crate::options::DeviceOption;
 use crate::output;
 
@@ -44,7 +45,9 @@ enum Scheme {
 
 impl Options {
     pub(crate) fn run(self) -> Result<()> {
-        output::check_extension(&self.output, &["obj"])?;
+        files::check_extension(&self.output, &["obj"])?;
+        let file =
+            Outputs::sparing([self.input.clone()], "the control mesh").admit(&self.output)?;
         let input = self.read().with_context(|| format!("cannot read {}", self.input.display()))?;
         let model = input.model();
         if !model.dropped.is_empty() {
@@ -70,7 +73,7 @@ impl Options {
 
         progress.set_prefix("writing");
         progress.inc_length(topology.face_count(self.levels)? as u64);
-        output::write_file(&self.output, |file| {
+        file.write(|file| {
             write_vertices(file, &input, &refined, width, &progress)?;
             for (index, face) in topology.faces(self.levels)?.enumerate() {
                 obj::write_face(file, &face)?;

@@ -26,7 +26,7 @@ fn interrupt(signals: &[c_int], ignored: Option<c_int>) -> Option<c_int> {
     let mut child = command.spawn().unwrap();
 
     let deadline = Instant::now() + Duration::from_secs(120);
-    let written = || files().map(|file| file.metadata().unwrap().len()).sum::<u64>();
+    let written = || files().flat_map(|file| file.metadata()).map(|it| it.len()).sum::<u64>();
     for &signal in signals {
         // While values flow, the driver has set its own handlers, and none is still busy with the
         // last signal: LLVM's does not cope with two at once.

@@ -4,6 +4,8 @@ mod cache;
 mod compile;
 mod conformance;
 mod devices;
+#[cfg(unix)]
+mod files;
 mod harness;
 mod inspect;
 #[cfg(unix)]

@@ -2,14 +2,26 @@ use crate::harness::{Folder, finish};
 
 const DOUBLE: &str = "run portable.pk scale --exact 24 data=f32.npy factor=2";
 
+fn closed_pipe() -> std::io::PipeWriter {
+    std::io::pipe().unwrap().1
+}
+
 #[test]
 fn a_closed_pipe_loses_no_file() {
+    let saved_to_it = cfg!(unix).then_some("--save data=/dev/stdout");
+    for unread in ["--print data"].into_iter().chain(saved_to_it) {
+        let folder = Folder::new();
+        let mut command = folder.command(&format!("{DOUBLE} {unread} --save data=out.npy"));
+        finish(command.stdout(closed_pipe()), 0);
+        folder.assert_same_array("out.npy", "doubled.npy");
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_the_benchmarks() {
     let folder = Folder::new();
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let mut command = folder.command(&format!("{DOUBLE} --print data --save data=out.npy"));
-    finish(command.stdout(writer), 0);
-    folder.assert_same_array("out.npy", "doubled.npy");
+    let (_, log) = finish(folder.command("bench saxpy --log trace").stdout(closed_pipe()), 0);
+    assert!(log.contains("discover{") && !log.contains("launch{"), "{log}");
 }
 
 #[test]
@@ -28,10 +40,11 @@ fn spans_are_logged_only_on_request() {
 
 #[test]
 fn a_closed_pipe_ends_a_stream_of_points() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
     let folder = Folder::new();
-    finish(folder.command("qrng --dimensions 99 --count 4294967296 -o -").stdout(writer), 0);
+    for name in ["-"].into_iter().chain(cfg!(unix).then_some("/dev/stdout")) {
+        let line = format!("qrng --dimensions 99 --count 4294967296 -o {name}");
+        finish(folder.command(&line).stdout(closed_pipe()), 0);
+    }
 }
 
 #[cfg(unix)]

@@ -1,7 +1,7 @@
 //! Values as a device takes them, and buffers as they come back.
 
 use std::fmt;
-use std::path::Path;
+use std::io::Write;
 
 use anyhow::{Context, Result, bail, ensure};
 use polykern::{
@@ -125,16 +125,16 @@ pub(super) struct Contents {
 }
 
 impl Contents {
-    pub(super) fn save(&self, path: &Path) -> Result<()> {
+    pub(super) fn save(&self, out: &mut dyn Write) -> Result<()> {
         if self.scalar != Some(Scalar::Bf16) {
-            return self.array.save(path);
+            return self.array.save(out);
         }
         // NumPy has no bf16, and f32 holds each one exactly.
         let mut data = Vec::new();
         Number::decode_all(&self.array.data, Scalar::Bf16)
             .for_each(|number| number.encode(Scalar::F32, &mut data));
         let dtype = npy::dtype_of(Scalar::F32).expect("NumPy has f32");
-        Array { dtype, shape: self.array.shape.clone(), data }.save(path)
+        Array { dtype, shape: self.array.shape.clone(), data }.save(out)
     }
 }
 

@@ -7,17 +7,17 @@ mod grid;
 mod names;
 mod value;
 
-use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use polykern::{Device, ErrorKind, Source};
 
 use self::argument::{Argument, Contents};
 use self::grid::GridOptions;
 use self::value::Value;
+use crate::files::{self, Output, Outputs};
 use crate::options::{DeviceOption, SourceOptions, Usage, named, refusal};
-use crate::output;
+use crate::output::{self, Stdout};
 
 const VALUES: &str = "\
 Each VALUE gets its type from the kernel's signature:
@@ -72,25 +72,27 @@ struct Outcome {
 }
 
 impl Options {
-    pub(crate) fn run(self, out: &mut dyn Write) -> Result<()> {
-        self.check_usage()?;
+    pub(crate) fn run(self, out: &mut Stdout) -> Result<()> {
+        if let Some(name) = repeated(self.values.iter().map(|(name, _)| name)) {
+            bail!(Usage(format!("`{name}` is given more than once")));
+        }
+        let files = self.files()?;
         let source = self.source.load(&self.file)?;
         if !self.device.is_all() {
-            return self.report(&self.run_on(&self.device.open_for(&source)?, &source)?, out);
+            let outcome = self.run_on(&self.device.open_for(&source)?, &source)?;
+            return self.report(&outcome, &files, out);
         }
         let outcomes = self.run_everywhere(&source)?;
-        self.report(&outcomes[0], out)?;
-        compare::report(&outcomes, out)
+        self.report(&outcomes[0], &files, out)?;
+        out.until_unread(|out| compare::report(&outcomes, out))
     }
 
-    fn check_usage(&self) -> Result<(), Usage> {
-        if let Some(name) = repeated(self.values.iter().map(|(name, _)| name)) {
-            return Err(Usage(format!("`{name}` is given more than once")));
-        }
-        if let Some(path) = repeated(self.save.iter().map(|(_, path)| path)) {
-            return Err(Usage(format!("{} is saved to more than once", path.display())));
-        }
-        self.save.iter().try_for_each(|(_, path)| output::check_extension(path, &["npy"]))
+    /// One for each `--save`. It may be an array that is loaded, which is then updated.
+    fn files(&self) -> Result<Vec<Output>> {
+        let paths = || self.save.iter().map(|(_, path)| path);
+        paths().try_for_each(|path| files::check_extension(path, &["npy"]))?;
+        let mut outputs = Outputs::sparing([self.file.clone()], "the kernel's source");
+        paths().map(|path| outputs.admit(path)).collect()
     }
 
     /// Runs on each device that can, which is at least one.
@@ -156,14 +158,15 @@ impl Options {
         })
     }
 
-    fn report(&self, outcome: &Outcome, out: &mut dyn Write) -> Result<()> {
+    fn report(&self, outcome: &Outcome, files: &[Output], out: &mut Stdout) -> Result<()> {
         for (name, contents) in self.print.iter().zip(&outcome.printed) {
-            writeln!(out, "{name} = {contents}")?;
+            out.until_unread(|out| Ok(writeln!(out, "{name} = {contents}")?))?;
         }
-        for ((_, path), contents) in self.save.iter().zip(&outcome.saved) {
-            contents.save(path)?;
+        let mut drafts = Vec::new();
+        for (file, contents) in files.iter().zip(&outcome.saved) {
+            drafts.extend(file.draft(|file| contents.save(file))?);
         }
-        Ok(())
+        files::commit(drafts)
     }
 }
 
