@@ -15,27 +15,39 @@ mod output;
 use std::io::Cursor;
 
 use element::Element;
-use npy::Array;
+use npy::{Header, Reader};
 use polykern::Scalar;
 
+fn read(file: &[u8], step: usize) -> anyhow::Result<(Header, Vec<u8>)> {
+    let reader = Reader::new(Cursor::new(file))?;
+    let (header, mut data) = (reader.header.clone(), Vec::new());
+    reader.read(step, |_, items| {
+        data.extend(items);
+        Ok(())
+    })?;
+    Ok((header, data))
+}
+
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
-    let Ok(array) = Array::read(Cursor::new(file)) else { return };
+    let Ok((header, data)) = read(file, 7) else { return };
     for element in [
         Element::Lanes { scalar: Scalar::I16, lanes: 1, size: 2 },
         Element::Lanes { scalar: Scalar::F32, lanes: 3, size: 16 },
         Element::Lanes { scalar: Scalar::F64, lanes: 2, size: 16 },
         Element::Opaque { name: "Body".into(), size: Some(24) },
     ] {
-        if let Ok(Array { data, .. }) = element.adopt(array.clone()) {
-            assert_eq!(element.unpad(element.pad(data.clone())), data);
-        }
+        let Ok(adopted) = element.adopt(&header) else { continue };
+        let Ok(converted) = element.convert(&header, 0, data.clone()) else { continue };
+        let padded = element.pad(converted.clone());
+        assert_eq!(padded.len(), element.padded_size(&adopted).unwrap());
+        assert_eq!(element.unpad(padded), converted);
     }
 
     let mut saved = Vec::new();
-    npy::write_header(&mut saved, array.dtype.clone(), &array.shape).unwrap();
-    saved.extend(&array.data);
+    header.write(&mut saved).unwrap();
+    saved.extend(&data);
     // The writer escapes unusual names, which the reader refuses.
-    if let Ok(again) = Array::read(Cursor::new(saved)) {
-        assert_eq!(again, array);
+    if let Ok(again) = read(&saved, 1 << 20) {
+        assert_eq!(again, (header, data));
     }
 });

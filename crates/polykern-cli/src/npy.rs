@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -17,25 +18,14 @@ const MAX_DEPTH: usize = 10;
 /// The bytes in the largest array.
 const MAX_DATA: u64 = 128 << 30;
 
-/// The content of a `.npy` file.
+/// What a `.npy` file says of its data.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Array {
+pub(crate) struct Header {
     pub(crate) dtype: DType,
     pub(crate) shape: Vec<u64>,
-    pub(crate) data: Vec<u8>,
 }
 
-impl Array {
-    pub(crate) fn load(path: &Path) -> Result<Self> {
-        let array = File::open(path).map_err(Into::into).and_then(Self::read);
-        array.with_context(|| format!("cannot read {}", path.display()))
-    }
-
-    pub(crate) fn save(&self, out: &mut dyn Write) -> Result<()> {
-        write_header(out, self.dtype.clone(), &self.shape)?;
-        Ok(out.write_all(&self.data)?)
-    }
-
+impl Header {
     /// The type of the items, if they are plain numbers.
     pub(crate) fn scalar(&self) -> Option<Scalar> {
         Scalar::ALL.iter().copied().find(|&scalar| dtype_of(scalar).as_ref() == Some(&self.dtype))
@@ -46,9 +36,37 @@ impl Array {
         self.dtype.num_bytes().expect("the size was checked on reading")
     }
 
-    pub(crate) fn read(mut file: impl Read + Seek) -> Result<Self> {
-        let header = read_header(&mut file)?;
-        let (mut dtype, shape) = (header.dtype(), header.shape().to_vec());
+    /// The count of items.
+    pub(crate) fn len(&self) -> u64 {
+        self.shape.iter().product()
+    }
+
+    /// Starts a file. The items follow in C order.
+    pub(crate) fn write(&self, out: &mut dyn Write) -> Result<()> {
+        let options = WriteOptions::new_header_only().dtype(self.dtype.clone());
+        options.shape(&self.shape).writer(out).write_header_only()?;
+        Ok(())
+    }
+}
+
+/// A file whose header and size are sound, and whose data is still unread.
+pub(crate) struct Reader<R = File> {
+    pub(crate) header: Header,
+    stored: NpyHeader,
+    file: R,
+}
+
+impl Reader {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        let reader = File::open(path).map_err(Into::into).and_then(Self::new);
+        reader.with_context(|| format!("cannot read {}", path.display()))
+    }
+}
+
+impl<R: Read + Seek> Reader<R> {
+    pub(crate) fn new(mut file: R) -> Result<Self> {
+        let stored = read_header(&mut file)?;
+        let (mut dtype, shape) = (stored.dtype(), stored.shape().to_vec());
         let item_size = dtype.num_bytes().filter(|&size| size > 0 && !dtype.uses_pickled_array());
         let item_size = item_size.with_context(|| unsupported(&dtype))?;
         let size = shape.iter().try_fold(item_size as u64, |size, &axis| size.checked_mul(axis));
@@ -60,22 +78,42 @@ impl Array {
         let held = file.seek(SeekFrom::End(0))? - start;
         ensure!(held == size, "its header announces {size} bytes of data, but it holds {held}");
         file.seek(SeekFrom::Start(start))?;
-        let mut data = Vec::new();
-        data.try_reserve_exact(size.try_into()?)?;
-        ensure!(file.take(size).read_to_end(&mut data)? as u64 == size, "it shrank while read");
-
-        to_host_order(&mut dtype, &mut data.chunks_exact_mut(item_size))?;
-        if header.order() == Order::Fortran {
-            data = to_c_order(&data, &shape, item_size);
-        }
-        Ok(Self { dtype, shape, data })
+        to_host_order(&mut dtype, &mut std::iter::empty())?;
+        Ok(Self { header: Header { dtype, shape }, stored, file })
     }
-}
 
-/// Starts a file. The items follow in C order.
-pub(crate) fn write_header(out: &mut dyn Write, dtype: DType, shape: &[u64]) -> Result<()> {
-    WriteOptions::new_header_only().dtype(dtype).shape(shape).writer(out).write_header_only()?;
-    Ok(())
+    /// Hands over the data `step` items at a time, with the index of the first. Only a file in
+    /// Fortran order is ever held whole.
+    pub(crate) fn read(
+        mut self,
+        step: usize,
+        mut take: impl FnMut(usize, Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
+        let (count, item_size) = (usize::try_from(self.header.len())?, self.header.item_size());
+        let is_fortran = self.stored.order() == Order::Fortran;
+        let whole = is_fortran.then(|| self.next_items(count)).transpose()?;
+        for first in (0..count).step_by(step) {
+            let items = first..count.min(first + step);
+            let mut data = match &whole {
+                Some(whole) => in_c_order(whole, &self.header.shape, item_size, items),
+                None => self.next_items(items.len())?,
+            };
+            let mut dtype = self.stored.dtype();
+            if dtype != self.header.dtype {
+                to_host_order(&mut dtype, &mut data.chunks_exact_mut(item_size))?;
+            }
+            take(first, data)?;
+        }
+        Ok(())
+    }
+
+    fn next_items(&mut self, count: usize) -> Result<Vec<u8>> {
+        let (mut data, size) = (Vec::new(), count * self.header.item_size());
+        data.try_reserve_exact(size)?;
+        let read = self.file.by_ref().take(size as u64).read_to_end(&mut data)?;
+        ensure!(read == size, "it shrank while read");
+        Ok(data)
+    }
 }
 
 /// NumPy's name for a scalar type. It has none for `bf16`.
@@ -185,10 +223,10 @@ fn to_host_order(dtype: &mut DType, items: &mut dyn Iterator<Item = &mut [u8]>) 
     Ok(())
 }
 
-/// Reorders items whose first axis varies fastest, so that the last one does.
-fn to_c_order(data: &[u8], shape: &[u64], item_size: usize) -> Vec<u8> {
-    let mut reordered = Vec::with_capacity(data.len());
-    for index in 0..(data.len() / item_size) as u64 {
+/// A range of `items`, counted with the last axis varying fastest, from data where the first does.
+fn in_c_order(data: &[u8], shape: &[u64], item_size: usize, items: Range<usize>) -> Vec<u8> {
+    let mut reordered = Vec::with_capacity(items.len() * item_size);
+    for index in items.start as u64..items.end as u64 {
         let (source, _) = shape
             .iter()
             .rev()

@@ -108,7 +108,8 @@ impl Options {
             })
         };
         let as_npy = |out: &mut dyn Write| {
-            npy::write_header(out, npy::dtype_of(scalar).expect("NumPy has these types"), &shape)?;
+            let dtype = npy::dtype_of(scalar).expect("NumPy has these types");
+            npy::Header { dtype, shape: shape.into() }.write(out)?;
             self.generate(&queue, &sequence, fill, |values| {
                 Ok(out.write_all(bytemuck::cast_slice(values))?)
             })

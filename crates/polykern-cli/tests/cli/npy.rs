@@ -1,5 +1,7 @@
 use std::fs;
 
+use polykern::{Language, discover};
+
 use crate::harness::{Folder, devices};
 
 /// Runs a kernel on every device, and compares the buffer `name` with NumPy's result.
@@ -13,14 +15,23 @@ fn check(arguments: &str, name: &str, expected: &str) {
     }
 }
 
+fn file(header: &str, data: &[u8]) -> Vec<u8> {
+    let length = u32::try_from(header.len()).unwrap().to_le_bytes();
+    [b"\x93NUMPY\x02\x00", &length[..], header.as_bytes(), data].concat()
+}
+
+/// A file in C order.
+fn array(dtype: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+    file(&format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': {shape}}}"), data)
+}
+
 /// A file with this header and 8 bytes of data.
 fn with_header(text: &str) -> Vec<u8> {
-    let length = u32::try_from(text.len()).unwrap().to_le_bytes();
-    [b"\x93NUMPY\x02\x00", &length[..], text.as_bytes(), &[0; 8]].concat()
+    file(text, &[0; 8])
 }
 
 fn with_shape(shape: &str) -> Vec<u8> {
-    with_header(&format!("{{'descr': '<f4', 'fortran_order': False, 'shape': {shape}}}"))
+    array("<f4", shape, &[0; 8])
 }
 
 #[test]
@@ -94,6 +105,75 @@ fn an_array_of_the_wrong_type_is_refused() {
         ("scale data=1 factor=1 --save data=absent/out.npy", "cannot write absent/out.npy"),
     ] {
         folder.refuses(&format!("run portable.pk {arguments} --exact 1"), 1, expected);
+    }
+}
+
+#[test]
+fn rows_must_line_up_with_the_elements() {
+    let folder = Folder::new();
+    let vectors = "run portable.pk lanes --exact 1 out=x.npy value=1,2,3,4";
+    for shape in ["(3, 4)", "(12,)", "(6, 2)", "(12, 1)", "(1, 12)", "(3, 2, 2)", "(3, 4, 1)"] {
+        folder.write("x.npy", array("<i4", shape, &[0; 48]));
+        let printed = folder.stdout(&format!("{vectors} --print out"));
+        assert_eq!(printed, "out = [1, 2, 3, 4, 0, 0, 0, 0, 0, 0, 0, 0]\n", "{shape}");
+    }
+    for shape in ["(4, 3)", "(2, 6)", "(2, 2, 3)", "(4, 3, 1)"] {
+        folder.write("x.npy", array("<i4", shape, &[0; 48]));
+        folder.refuses(vectors, 1, "4 numbers for each vector, but the rows of shape");
+    }
+    folder.refuses("run portable.pk conjugate --exact 1 waves=points.npy", 1, "shape [2, 3]");
+
+    // Four packed structs of 9 bytes are not three of 12.
+    let structs = "run portable.pk grow --exact 1 bodies=x.npy by=body.npy";
+    folder.write("x.npy", array("|u1", "(4, 9)", &[0; 36]));
+    folder.refuses(structs, 1, "Body has 12 bytes");
+    folder.write("x.npy", array("|u1", "(3, 12)", &[0; 36]));
+    folder.stdout(structs);
+}
+
+#[test]
+fn a_large_file_is_swapped_reordered_converted_and_padded_without_a_seam() {
+    const ROWS: u32 = 400_001;
+    let folder = Folder::new();
+    let value = |row: u32, lane: u32| f64::from(3 * row + lane);
+    let by_column = (0..3).flat_map(|lane| (0..ROWS).map(move |row| value(row, lane)));
+    let header = format!("{{'descr': '>f8', 'fortran_order': True, 'shape': ({ROWS}, 3)}}");
+    folder.write("in.npy", file(&header, &Vec::from_iter(by_column.flat_map(f64::to_be_bytes))));
+    let moved = (0..3 * ROWS).flat_map(|index| (index as f32 + 1.0).to_le_bytes());
+    folder.write("moved.npy", array("<f4", &format!("({ROWS}, 3)"), &Vec::from_iter(moved)));
+    for (id, language) in devices() {
+        let source = if language == Language::Cuda { "native.cu" } else { "native.cl" };
+        folder.stdout(&format!(
+            "run {source} translate --exact {ROWS} points=in.npy by=1,1,1 --save points=out.npy \
+             --device {id}"
+        ));
+        folder.assert_same_array("out.npy", "moved.npy");
+    }
+}
+
+#[test]
+fn what_cannot_fit_is_refused_before_any_data_is_read() {
+    let folder = Folder::new();
+    // The first number has no exact `f32`, which reading it would find.
+    let write_sparse = |count: u64| {
+        let start = array("<i4", &format!("({count},)"), &i32::MAX.to_le_bytes());
+        folder.write("big.npy", &start);
+        let file = fs::File::options().write(true).open(folder.path("big.npy")).unwrap();
+        file.set_len(start.len() as u64 + 4 * (count - 1)).unwrap();
+    };
+    write_sparse(1000);
+    let saxpy = "run portable.pk saxpy --exact 1 n=1";
+    folder.refuses(&format!("{saxpy} y=1 x=1 a=big.npy"), 1, "expected one f32, got 1000");
+    folder.refuses(&format!("{saxpy} y=big.npy x=absent.npy a=1"), 1, "cannot read absent.npy");
+
+    for device in discover().select("all").unwrap() {
+        let too_many = device.info().max_allocation / 4 + 1;
+        write_sparse(too_many);
+        let expected = match 4 * too_many > 128 << 30 {
+            true => "above the limit of 128 GiB",
+            false => "the largest buffer that it allows",
+        };
+        folder.refuses(&format!("{saxpy} y=1 x=big.npy a=1 --device {}", device.id()), 1, expected);
     }
 }
 

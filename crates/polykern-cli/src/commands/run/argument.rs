@@ -1,17 +1,29 @@
 //! Values as a device takes them, and buffers as they come back.
 
-use std::fmt;
-use std::io::Write;
-
 use anyhow::{Context, Result, bail, ensure};
-use polykern::{
-    ArgInfo, ArgKind, Buffer, Bytes, Grid, Kernel, Local, Null, Queue, Scalar, Untyped,
-};
+use polykern::{ArgInfo, ArgKind, Buffer, Bytes, Grid, Kernel, Local, Null, Queue, Untyped};
 
+use super::array_file::ArrayFile;
+use super::contents::Contents;
 use super::element::Element;
+use super::names;
 use super::value::Value;
-use crate::npy::{self, Array};
-use crate::number::Number;
+use crate::npy::Header;
+
+/// Fits each value to its parameter. No file's data is read until all have been found to fit.
+pub(super) fn prepare(queue: &Queue, kernel: &Kernel, values: &[&Value]) -> Result<Vec<Argument>> {
+    let info = kernel.info();
+    let mut unread = Vec::new();
+    for (index, value) in values.iter().enumerate() {
+        let fitted = Argument::new(value, &info.args[index], queue);
+        unread.push(fitted.map_err(|error| names::blame(info, index, &error))?);
+    }
+    let load = |(index, (mut argument, file)): (usize, (Argument, Option<ArrayFile>))| {
+        let loaded = file.map_or(Ok(()), |file| argument.load(file, queue));
+        loaded.map(|()| argument).map_err(|error| names::blame(info, index, &error))
+    };
+    unread.into_iter().enumerate().map(load).collect()
+}
 
 /// A [`Value`] that was made to fit its parameter, and is plain bytes from here on.
 pub(super) enum Argument {
@@ -22,44 +34,80 @@ pub(super) enum Argument {
 }
 
 impl Argument {
-    pub(super) fn new(value: &Value, parameter: &ArgInfo, queue: &Queue) -> Result<Self> {
+    /// The argument, and the file that it has yet to [load](Self::load).
+    fn new<'a>(
+        value: &'a Value,
+        parameter: &ArgInfo,
+        queue: &Queue,
+    ) -> Result<(Self, Option<ArrayFile<'a>>)> {
         use ArgKind::{Pointer, Unknown};
         let element = Element::of(parameter);
         let size_of = |shape: &[usize]| {
             let size = shape.iter().try_fold(element.size()?, |size, &n| size.checked_mul(n));
             size.context("that many elements do not fit in any memory")
         };
-        let array = match (value, parameter.kind) {
-            (Value::Null, Pointer | Unknown) => return Ok(Self::Null),
-            (Value::Local(count), ArgKind::Local) => {
-                return Ok(Self::Local { size: size_of(&[*count])? });
-            }
+        let argument = match (value, parameter.kind) {
+            (Value::Null, Pointer | Unknown) => Self::Null,
+            (Value::Local(count), ArgKind::Local) => Self::Local { size: size_of(&[*count])? },
             (Value::Zeros(shape), Pointer | Unknown) => {
                 let buffer = queue.zeros(size_of(shape)?)?;
-                let form = element.array(shape)?;
-                return Ok(Self::Buffer(DeviceArray { buffer, form, element }));
+                Self::Buffer(DeviceArray { buffer, header: element.header(shape)?, element })
             }
             (Value::Numbers(numbers), ArgKind::Value | Pointer | Unknown) => {
-                element.parse(numbers)?
+                let (header, data) = element.parse(numbers)?;
+                let data = element.pad(data);
+                let mut argument = Self::with_room_for(header, element, parameter, queue)?;
+                argument.write(0, &data, queue)?;
+                argument
             }
             (Value::File(path), ArgKind::Value | Pointer | Unknown) => {
-                element.adopt(Array::load(path)?).with_context(|| path.display().to_string())?
+                let file = ArrayFile::open(path, &element)?;
+                let argument = Self::with_room_for(file.header.clone(), element, parameter, queue)?;
+                return Ok((argument, Some(file)));
             }
             (_, ArgKind::Value | Unknown) => bail!("expected a number, a list or FILE.npy"),
             (_, Pointer) => bail!("expected a list, FILE.npy, zeros:COUNT or null"),
             (_, ArgKind::Local) => bail!("expected local:COUNT"),
             _ => bail!("the command line has no value of this kind"),
         };
+        Ok((argument, None))
+    }
 
-        let Array { dtype, shape, data } = array;
-        let data = element.pad(data);
-        if parameter.kind == ArgKind::Value || (parameter.kind == Unknown && shape.is_empty()) {
-            let count = element.size().map_or(1, |size| data.len() / size);
+    fn with_room_for(
+        header: Header,
+        element: Element,
+        parameter: &ArgInfo,
+        queue: &Queue,
+    ) -> Result<Self> {
+        let size = element.padded_size(&header)?;
+        let kind = parameter.kind;
+        if kind == ArgKind::Value || (kind == ArgKind::Unknown && header.shape.is_empty()) {
+            let count = element.size().map_or(1, |each| size / each);
             ensure!(count == 1, "expected one {}, got {count}", parameter.element);
-            return Ok(Self::Value(data));
+            return Ok(Self::Value(Vec::new()));
         }
-        let form = Array { dtype, shape, data: Vec::new() };
-        Ok(Self::Buffer(DeviceArray { buffer: queue.upload(&data)?, form, element }))
+        Ok(Self::Buffer(DeviceArray { buffer: queue.zeros(size)?, header, element }))
+    }
+
+    fn load(&mut self, file: ArrayFile, queue: &Queue) -> Result<()> {
+        let mut written = 0;
+        file.read(|chunk| {
+            self.write(written, chunk, queue)?;
+            written += chunk.len();
+            Ok(())
+        })
+    }
+
+    /// Adds to the `written` bytes that it has.
+    fn write(&mut self, written: usize, bytes: &[u8], queue: &Queue) -> Result<()> {
+        match self {
+            Self::Value(value) => value.extend(bytes),
+            Self::Buffer(array) => {
+                queue.write(&array.buffer.view(written..written + bytes.len())?, bytes)?;
+            }
+            Self::Local { .. } | Self::Null => unreachable!("these have no data"),
+        }
+        Ok(())
     }
 
     pub(super) fn buffer(&self) -> Option<&DeviceArray> {
@@ -101,8 +149,7 @@ fn in_our_words(error: polykern::Error) -> polykern::Error {
 /// A buffer that remembers the array it was made from.
 pub(super) struct DeviceArray {
     buffer: Buffer<u8>,
-    /// The dtype and shape, with no data.
-    form: Array,
+    header: Header,
     element: Element,
 }
 
@@ -111,48 +158,8 @@ impl DeviceArray {
         let data = self.element.unpad(queue.download(&self.buffer)?);
         let scalar = match self.element {
             Element::Lanes { scalar, .. } => Some(scalar),
-            Element::Opaque { .. } => self.form.scalar(),
+            Element::Opaque { .. } => self.header.scalar(),
         };
-        Ok(Contents { array: Array { data, ..self.form.clone() }, scalar })
-    }
-}
-
-/// What a buffer holds. It displays as a flat list: of numbers, or of each struct's bytes.
-pub(super) struct Contents {
-    pub(super) array: Array,
-    /// The type of the numbers in it, unless it holds structs.
-    pub(super) scalar: Option<Scalar>,
-}
-
-impl Contents {
-    pub(super) fn save(&self, out: &mut dyn Write) -> Result<()> {
-        if self.scalar != Some(Scalar::Bf16) {
-            return self.array.save(out);
-        }
-        // NumPy has no bf16, and f32 holds each one exactly.
-        let mut data = Vec::new();
-        Number::decode_all(&self.array.data, Scalar::Bf16)
-            .for_each(|number| number.encode(Scalar::F32, &mut data));
-        let dtype = npy::dtype_of(Scalar::F32).expect("NumPy has f32");
-        Array { dtype, shape: self.array.shape.clone(), data }.save(out)
-    }
-}
-
-impl fmt::Display for Contents {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let separator = |index| if index == 0 { "" } else { ", " };
-        f.write_str("[")?;
-        if let Some(scalar) = self.scalar {
-            for (index, number) in Number::decode_all(&self.array.data, scalar).enumerate() {
-                write!(f, "{}{number}", separator(index))?;
-            }
-        } else {
-            for (index, item) in self.array.data.chunks(self.array.item_size()).enumerate() {
-                write!(f, "{}<", separator(index))?;
-                item.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
-                f.write_str(">")?;
-            }
-        }
-        f.write_str("]")
+        Ok(Contents { header: self.header.clone(), data, scalar })
     }
 }

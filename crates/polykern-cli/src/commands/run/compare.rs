@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::Outcome;
-use super::argument::Contents;
+use super::contents::Contents;
 use crate::number::Number;
 
 /// A device's id, and what it left in one buffer.
@@ -34,13 +34,13 @@ fn verdict(versions: &[Version]) -> String {
     for (index, &(first_device, first)) in versions.iter().enumerate() {
         for &(second_device, second) in &versions[index + 1..] {
             let devices = format!("{first_device} and {second_device}");
-            let (a, b) = (&first.array.data, &second.array.data);
+            let (a, b) = (&first.data, &second.data);
             if first.scalar != second.scalar || a.len() != b.len() {
                 return format!("its type differs between {devices}");
             }
             let Some(scalar) = first.scalar else {
                 let Some(byte) = a.iter().zip(b).position(|(a, b)| a != b) else { continue };
-                let item = byte / first.array.item_size();
+                let item = byte / first.header.item_size();
                 return format!("the bytes of item {item} differ between {devices}");
             };
             let pairs = Number::decode_all(a, scalar).zip(Number::decode_all(b, scalar));
@@ -70,7 +70,8 @@ mod tests {
         let element = Element::Lanes { scalar, lanes: 1, size: scalar.size() };
         let contents = lists.iter().map(|list| {
             let numbers: Vec<_> = list.split(',').map(str::to_owned).collect();
-            Contents { array: element.parse(&numbers).unwrap(), scalar: Some(scalar) }
+            let (header, data) = element.parse(&numbers).unwrap();
+            Contents { header, data, scalar: Some(scalar) }
         });
         let contents: Vec<_> = contents.collect();
         let versions: Vec<_> = ["a", "b", "c"].into_iter().zip(&contents).collect();

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use npyz::{DType, TypeChar};
 use polykern::{ArgInfo, ArgKind, Scalar, Type};
 
-use crate::npy::{self, Array};
+use crate::npy::{self, Header};
 use crate::number::Number;
 
 /// The type of a value, or of what a pointer points to.
@@ -36,8 +36,8 @@ impl Element {
         }
     }
 
-    /// An array of such elements, with no data yet.
-    pub(super) fn array(&self, shape: &[usize]) -> Result<Array> {
+    /// The header of an array of such elements.
+    pub(super) fn header(&self, shape: &[usize]) -> Result<Header> {
         let mut shape: Vec<_> = shape.iter().map(|&axis| axis as u64).collect();
         let dtype = match *self {
             Self::Lanes { scalar, lanes, .. } => {
@@ -46,113 +46,139 @@ impl Element {
             }
             Self::Opaque { .. } => npy::plain(TypeChar::RawData, self.size()?),
         };
-        Ok(Array { dtype: dtype.context("NumPy has no such type")?, shape, data: Vec::new() })
+        Ok(Header { dtype: dtype.context("NumPy has no such type")?, shape })
     }
 
     /// Reads the lanes of one element after another.
-    pub(super) fn parse(&self, numbers: &[String]) -> Result<Array> {
+    pub(super) fn parse(&self, numbers: &[String]) -> Result<(Header, Vec<u8>)> {
         let (scalar, lanes) = match self {
             Self::Lanes { scalar, lanes, .. } => (*scalar, *lanes),
             Self::Opaque { name, .. } => {
                 bail!("numbers cannot fill its type ({name}); give a .npy file")
             }
         };
-        whole_vectors(numbers.len(), lanes)?;
-        let mut array = self.array(&[numbers.len() / lanes])?;
+        whole_vectors(numbers.len() as u64, lanes)?;
+        let mut data = Vec::new();
         for text in numbers {
-            Number::parse(text, scalar)?.encode(scalar, &mut array.data);
+            Number::parse(text, scalar)?.encode(scalar, &mut data);
         }
-        Ok(array)
+        Ok((self.header(&[numbers.len() / lanes])?, data))
     }
 
-    /// Makes an array from a file into one of such elements, if that changes no value.
-    pub(super) fn adopt(&self, array: Array) -> Result<Array> {
+    /// The header that a file's array has as such elements, if its dtype and shape suit them.
+    pub(super) fn adopt(&self, file: &Header) -> Result<Header> {
+        let Header { dtype, shape } = file;
         match *self {
+            Self::Lanes { .. } if self.is_complex(dtype) => {}
             Self::Lanes { scalar, lanes, .. } => {
-                let complex = npy::plain(TypeChar::Complex, 2 * scalar.size());
-                let is_float = matches!(scalar, Scalar::F32 | Scalar::F64);
-                if is_float && lanes == 2 && complex.as_ref() == Some(&array.dtype) {
-                    return Ok(array);
-                }
-                // Rows of four are no three-lane vectors, even where their total would divide.
-                let row = array.shape.last().filter(|_| lanes == 3).map(|&row| row as usize);
-                whole_vectors(row.unwrap_or(array.data.len() / array.item_size()), lanes)?;
-                Ok(Array { dtype: self.array(&[])?.dtype, ..convert(array, scalar)? })
+                ensure!(
+                    file.scalar().is_some(),
+                    "expected {scalar}, got the dtype {}",
+                    dtype.descr()
+                );
+                whole_vectors(file.len(), lanes)?;
+                ensure!(
+                    rows_line_up(shape, lanes),
+                    "expected {lanes} numbers for each vector, but the rows of shape {shape:?} are \
+                     neither a multiple nor a divisor of that; pad them, or flatten the array"
+                );
+                return Ok(Header { dtype: self.header(&[])?.dtype, shape: shape.clone() });
             }
             Self::Opaque { ref name, size: Some(size) } => {
-                let item = array.item_size();
-                let row = array.shape.last().map(|&row| row.saturating_mul(item as u64));
-                let fits = match array.dtype {
+                let item = file.item_size();
+                let row = shape.last().map(|&row| row.saturating_mul(item as u64));
+                let fits = match dtype {
                     DType::Record(_) => item == size,
-                    _ if item == 1 => array.data.len().is_multiple_of(size),
+                    _ if item == 1 => {
+                        file.len().is_multiple_of(size as u64) && rows_line_up(shape, size)
+                    }
                     _ => item == size || row == Some(size as u64),
                 };
                 ensure!(
                     fits,
-                    "{name} has {size} bytes, but the array has items of {item} bytes in shape {:?}; \
-                     a structured dtype needs align=True to match a C struct",
-                    array.shape
+                    "{name} has {size} bytes, but the array has items of {item} bytes in shape \
+                     {shape:?}; a structured dtype needs align=True to match a C struct"
                 );
-                Ok(array)
             }
-            Self::Opaque { size: None, .. } => Ok(array),
+            Self::Opaque { size: None, .. } => {}
         }
+        Ok(file.clone())
+    }
+
+    /// Whether one item of `dtype` is both lanes of this vector.
+    fn is_complex(&self, dtype: &DType) -> bool {
+        let Self::Lanes { scalar: part @ (Scalar::F32 | Scalar::F64), lanes: 2, .. } = *self else {
+            return false;
+        };
+        npy::plain(TypeChar::Complex, 2 * part.size()).as_ref() == Some(dtype)
+    }
+
+    /// The lanes of a vector, or else 1.
+    pub(super) fn lanes(&self) -> usize {
+        if let Self::Lanes { lanes, .. } = *self { lanes } else { 1 }
+    }
+
+    /// Converts the items of an [adopted](Self::adopt) file from index `first` on, if that changes
+    /// no value.
+    pub(super) fn convert(&self, file: &Header, first: usize, items: Vec<u8>) -> Result<Vec<u8>> {
+        let (from, to) = match (file.scalar(), self) {
+            (Some(from), &Self::Lanes { scalar, .. }) if from != scalar => (from, scalar),
+            _ => return Ok(items),
+        };
+        let mut converted = Vec::new();
+        for (index, number) in (first..).zip(Number::decode_all(&items, from)) {
+            let exact = number.convert(to).with_context(|| {
+                format!(
+                    "expected {to}, got {from}, and item {index} ({number}) has no exact {to} value; \
+                     convert the array with `astype` first"
+                )
+            })?;
+            exact.encode(to, &mut converted);
+        }
+        Ok(converted)
+    }
+
+    /// The bytes that an array of such elements takes on the device.
+    pub(super) fn padded_size(&self, array: &Header) -> Result<usize> {
+        let (used, size) = self.padding().unwrap_or((1, 1));
+        Ok((array.len() * array.item_size() as u64 / used as u64 * size as u64).try_into()?)
     }
 
     /// Adds the padding that the device has after each element.
     pub(super) fn pad(&self, data: Vec<u8>) -> Vec<u8> {
-        match self.padding() {
-            Some((used, size)) => restride(&data, used, size),
-            None => data,
+        let Some((used, size)) = self.padding() else { return data };
+        let mut padded = vec![0; data.len() / used * size];
+        for (lanes, element) in data.chunks_exact(used).zip(padded.chunks_exact_mut(size)) {
+            element[..used].copy_from_slice(lanes);
         }
+        padded
     }
 
     /// Undoes [`pad`](Self::pad).
-    pub(super) fn unpad(&self, data: Vec<u8>) -> Vec<u8> {
-        match self.padding() {
-            Some((used, size)) => restride(&data, size, used),
-            None => data,
-        }
+    pub(super) fn unpad(&self, mut data: Vec<u8>) -> Vec<u8> {
+        let Some((used, size)) = self.padding() else { return data };
+        let count = data.len() / size;
+        (0..count).for_each(|i| data.copy_within(i * size..i * size + used, i * used));
+        data.truncate(count * used);
+        data
     }
 
     /// The bytes that an element uses and those that it takes, where they differ.
     fn padding(&self) -> Option<(usize, usize)> {
         let Self::Lanes { scalar, lanes, size } = *self else { return None };
-        Some((scalar.size() * lanes, size)).filter(|(used, size)| used != size)
+        Some((scalar.size() * lanes, size)).filter(|(used, size)| used < size)
     }
 }
 
-fn whole_vectors(count: usize, lanes: usize) -> Result<()> {
-    ensure!(count.is_multiple_of(lanes), "expected {lanes} numbers for each vector, got {count}");
+fn whole_vectors(count: u64, lanes: usize) -> Result<()> {
+    let is_whole = count.is_multiple_of(lanes as u64);
+    ensure!(is_whole, "expected {lanes} numbers for each vector, got {count}");
     Ok(())
 }
 
-/// Converts the data, and leaves the dtype to the caller.
-fn convert(array: Array, to: Scalar) -> Result<Array> {
-    let dtype = array.dtype.descr();
-    let from = array.scalar().with_context(|| format!("expected {to}, got the dtype {dtype}"))?;
-    if from == to {
-        return Ok(array);
-    }
-    let mut data = Vec::new();
-    for (index, number) in Number::decode_all(&array.data, from).enumerate() {
-        let exact = number.convert(to).with_context(|| {
-            format!(
-                "expected {to}, got {from}, and item {index} ({number}) has no exact {to} value; \
-                 convert the array with `astype` first"
-            )
-        })?;
-        exact.encode(to, &mut data);
-    }
-    Ok(Array { data, ..array })
-}
-
-/// Cuts or zero-extends each piece of `from` bytes to `to` bytes.
-fn restride(data: &[u8], from: usize, to: usize) -> Vec<u8> {
-    let mut result = vec![0; data.len() / from * to];
-    let kept = from.min(to);
-    for (old, new) in data.chunks_exact(from).zip(result.chunks_exact_mut(to)) {
-        new[..kept].copy_from_slice(&old[..kept]);
-    }
-    result
+/// Whether each row is whole elements of `width` items, or each element is whole rows. Axes of
+/// length 1 at the end change nothing.
+fn rows_line_up(shape: &[u64], width: usize) -> bool {
+    let (row, width) = (shape.iter().rfind(|&&axis| axis != 1).unwrap_or(&1), width as u64);
+    row.is_multiple_of(width) || width.is_multiple_of(*row)
 }

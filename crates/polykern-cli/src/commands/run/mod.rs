@@ -1,7 +1,9 @@
 //! `polykern run`
 
 mod argument;
+mod array_file;
 mod compare;
+mod contents;
 mod element;
 mod grid;
 mod names;
@@ -12,7 +14,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use polykern::{Device, ErrorKind, Source};
 
-use self::argument::{Argument, Contents};
+use self::contents::Contents;
 use self::grid::GridOptions;
 use self::value::Value;
 use crate::files::{self, Output, Outputs};
@@ -128,11 +130,7 @@ impl Options {
         let kernel = module.kernel(&self.kernel)?;
         let (info, queue) = (kernel.info(), device.queue());
 
-        let mut arguments = Vec::new();
-        for (index, value) in names::in_order(info, &self.values)?.into_iter().enumerate() {
-            let argument = Argument::new(value, &info.args[index], &queue);
-            arguments.push(argument.map_err(|error| names::blame(info, index, &error))?);
-        }
+        let arguments = argument::prepare(&queue, &kernel, &names::in_order(info, &self.values)?)?;
         let buffer = |name: &String| {
             let buffer = arguments[names::position(info, name)?].buffer();
             buffer.with_context(|| format!("`{name}` is no buffer, so it has no result to show"))

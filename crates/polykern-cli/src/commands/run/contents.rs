@@ -1,0 +1,56 @@
+//! What a buffer holds after the run, as text and as a `.npy` file.
+
+use std::fmt;
+use std::io::Write;
+
+use anyhow::Result;
+use polykern::Scalar;
+
+use crate::npy::{self, Header};
+use crate::number::Number;
+
+/// It displays as a flat list: of numbers, or of each struct's bytes.
+pub(super) struct Contents {
+    pub(super) header: Header,
+    pub(super) data: Vec<u8>,
+    /// The type of the numbers in it, unless it holds structs.
+    pub(super) scalar: Option<Scalar>,
+}
+
+impl Contents {
+    pub(super) fn save(&self, out: &mut dyn Write) -> Result<()> {
+        if self.scalar != Some(Scalar::Bf16) {
+            self.header.write(out)?;
+            return Ok(out.write_all(&self.data)?);
+        }
+        // NumPy has no bf16, and f32 holds each one exactly.
+        let dtype = npy::dtype_of(Scalar::F32).expect("NumPy has f32");
+        Header { dtype, shape: self.header.shape.clone() }.write(out)?;
+        let mut bytes = Vec::new();
+        for number in Number::decode_all(&self.data, Scalar::Bf16) {
+            bytes.clear();
+            number.encode(Scalar::F32, &mut bytes);
+            out.write_all(&bytes)?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Contents {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let separator = |index| if index == 0 { "" } else { ", " };
+        f.write_str("[")?;
+        if let Some(scalar) = self.scalar {
+            for (index, number) in Number::decode_all(&self.data, scalar).enumerate() {
+                write!(f, "{}{number}", separator(index))?;
+            }
+        } else {
+            for (index, item) in self.data.chunks(self.header.item_size()).enumerate() {
+                write!(f, "{}<", separator(index))?;
+                item.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
+                f.write_str(">")?;
+            }
+        }
+        f.write_str("]")
+    }
+}
