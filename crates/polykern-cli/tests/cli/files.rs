@@ -114,7 +114,7 @@ fn a_save_that_fails_leaves_the_others_as_they_were() {
     let before = count_files(&folder);
     // The last fails only when it is written.
     let full = cfg!(target_os = "linux").then_some("/dev/full");
-    for second in ["absent/y.npy", "folder.npy", "x.npy/y.npy"].into_iter().chain(full) {
+    for second in ["absent/y.npy", "folder.npy", "y.npy/", "x.npy/y.npy"].into_iter().chain(full) {
         let line = format!("{SAXPY} --save x=x.npy --save y={second}");
         folder.refuses(&line, 1, &format!("cannot write {second}"));
         assert_eq!((&*text(&folder, "x.npy"), count_files(&folder)), ("old", before), "{second}");

@@ -20,8 +20,8 @@ fn a_closed_pipe_loses_no_file() {
 #[test]
 fn a_closed_pipe_ends_the_benchmarks() {
     let folder = Folder::new();
-    let (_, log) = finish(folder.command("bench saxpy --log trace").stdout(closed_pipe()), 0);
-    assert!(log.contains("discover{") && !log.contains("launch{"), "{log}");
+    let (_, log) = finish(folder.command("bench allocate --log debug").stdout(closed_pipe()), 0);
+    assert!(log.contains("discover{") && !log.contains("allocate{"), "{log}");
 }
 
 #[test]

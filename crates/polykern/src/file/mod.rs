@@ -67,6 +67,9 @@ impl Destination {
         }
         let mut path = std::path::absolute(path)?;
         for _ in 0..=MAX_LINKS {
+            if path.to_string_lossy().ends_with(std::path::is_separator) {
+                return Err(ErrorKind::IsADirectory.into());
+            }
             if let Some(file) = system::duplicate_descriptor(&path) {
                 return file.map(Self::Descriptor);
             }
