@@ -1,12 +1,18 @@
 //! Hashes the compiler's sources, so that the disk cache tells apart two states of one version.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
 use std::{fs, io};
 
 fn main() -> io::Result<()> {
     const FOLDER: &str = "src/compiler";
-    let files = fs::read_dir(FOLDER)?.map(|file| fs::read(file?.path()));
-    let mut files = files.collect::<io::Result<Vec<_>>>()?;
+    let (mut files, mut pending) = (Vec::new(), vec![PathBuf::from(FOLDER)]);
+    while let Some(path) = pending.pop() {
+        match fs::read_dir(&path) {
+            Ok(entries) => pending.extend(entries.flatten().map(|entry| entry.path())),
+            Err(_) => files.push(fs::read(path)?),
+        }
+    }
     files.sort();
     let mut hasher = DefaultHasher::new();
     files.hash(&mut hasher);

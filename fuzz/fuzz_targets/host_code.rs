@@ -1,16 +1,20 @@
-//! NVRTC's complaints about host code, a line of `---`, and the source to take it out of.
+//! CUDA C++, and what is left of it without its host code.
 
 #![no_main]
 
-#[path = "../../crates/polykern-cuda/src/compiler/host_code.rs"]
+#[path = "../../crates/polykern-cuda/src/compiler/host_code/mod.rs"]
 mod host_code;
 
+use host_code::{Keep, Program};
 use polykern_core::Unit;
 
-libfuzzer_sys::fuzz_target!(|input: &str| {
-    let Some((log, text)) = input.split_once("\n---\n") else { return };
+libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut unit = Unit::default();
     (unit.name, unit.text) = ("k.cu".into(), text.into());
-    host_code::remove(&mut unit, log);
-    assert_eq!(unit.text.matches('\n').count(), text.matches('\n').count(), "a line has moved");
+    let program = Program::new(&unit, &[], "");
+    for keep in [Keep::All, Keep::Only(&[].into())] {
+        let rest = program.reading(keep).unit.text;
+        assert_eq!(rest.matches('\n').count(), text.matches('\n').count(), "a line has moved");
+        _ = host_code::called_stubs(&rest);
+    }
 });

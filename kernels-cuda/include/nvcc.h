@@ -5,6 +5,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/types.h>
 
-typedef unsigned short ushort;
-typedef unsigned int uint;
+struct FILE;
+
+// What only the host code used is now unused.
+#pragma nv_diag_suppress 177

@@ -2,9 +2,9 @@
 #ifndef PK_STDDEF_H
 #define PK_STDDEF_H
 
-#ifndef offsetof
+// libcu++ has one that is no constant expression.
+#undef offsetof
 #define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
-#endif
 
 namespace std {
 using ::ptrdiff_t;

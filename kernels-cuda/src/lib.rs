@@ -5,5 +5,5 @@ mod headers;
 mod names;
 mod prelude;
 
-pub use headers::{BUILT_IN_HEADERS, HOST_HEADERS, NVCC_HEADER, STANDARD_HEADERS};
+pub use headers::{BUILT_IN_HEADERS, NVCC_HEADER, STANDARD_HEADERS, host_headers, host_types};
 pub use prelude::{PRELUDE, has_prelude, prelude_for};

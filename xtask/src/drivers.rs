@@ -54,8 +54,8 @@ pub(crate) fn check_oclgrind(workspace: &Workspace) -> Result<()> {
     if which::which("oclgrind").is_err() {
         OCLGRIND.install(sh)?;
     }
-    let program = which::which("oclgrind")?.canonicalize()?;
-    let prefix = program.ancestors().nth(2).context("oclgrind lies in no bin folder")?;
+    let oclgrind = which::which("oclgrind")?.canonicalize()?;
+    let prefix = oclgrind.ancestors().nth(2).context("oclgrind lies in no bin folder")?;
     let library =
         ["lib64", "lib"].iter().find_map(|lib| find(&prefix.join(lib), "liboclgrind-rt-icd.so"));
     let driver =
@@ -72,6 +72,11 @@ pub(crate) fn check_oclgrind(workspace: &Workspace) -> Result<()> {
         is_heard && expect_no_finding(&log).is_err(),
         "Oclgrind missed a planted fault:\n{log}"
     );
+
+    // Its own program preloads it, whatever drivers the loader lists.
+    let preloaded =
+        cmd!(sh, "{oclgrind} {cli} run {wrong} wrong --device opencl --exact 2 x=zeros:3");
+    ensure!(preloaded.read_stderr()?.contains("Invalid read"), "`oclgrind` was passed by");
 
     expect_no_finding(&driver.pass_suite()?)?;
 

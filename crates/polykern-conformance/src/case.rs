@@ -3,6 +3,7 @@ use std::sync::{Arc, RwLock};
 
 use polykern::{Capability, DeviceInfo, DeviceKind, Language};
 use serde::{Deserialize, Serialize};
+use tracing::subscriber::{NoSubscriber, with_default};
 
 use crate::check::{Check, Stop};
 use crate::{Fixture, isolation};
@@ -72,6 +73,13 @@ impl Case {
     /// Marks a faulting case that takes all of a device's memory, so that no other runs beside it.
     pub(crate) fn filling(self) -> Self {
         Self { fills_device: true, ..self.faulting() }
+    }
+
+    /// Keeps the warnings that a case provokes out of the log, where they would alarm.
+    pub(crate) fn provoking_warnings(self) -> Self {
+        let check = self.check.clone();
+        let quiet = move |t: &Fixture| with_default(NoSubscriber::new(), || check(t));
+        Self { check: Arc::new(quiet), ..self }
     }
 
     pub(crate) fn is_isolated(&self) -> bool {

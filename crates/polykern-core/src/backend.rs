@@ -62,6 +62,12 @@ pub trait Compiler: Debug + Send + Sync {
         None
     }
 
+    /// As [`Device::header_identity`].
+    fn header_identity(&self, unit: &Unit) -> String {
+        let _ = unit;
+        String::new()
+    }
+
     /// The target whose code is prebuilt alongside this one's, for devices that are newer:
     /// `compute_90`, which is PTX, for `sm_90`.
     fn companion_target(&self) -> Option<String> {
@@ -78,6 +84,12 @@ pub trait Device: Any + Debug + Send + Sync {
     /// unit. It is cheap: it does not load the compiler.
     fn compiler_identity(&self) -> Result<String>;
 
+    /// Text that changes with the compiler's own headers, as far as `unit` can include them.
+    fn header_identity(&self, unit: &Unit) -> String {
+        let _ = unit;
+        String::new()
+    }
+
     /// Compiles, reflects and loads a unit.
     fn compile(&self, unit: &Unit) -> Result<Box<dyn Module>>;
 
@@ -87,6 +99,11 @@ pub trait Device: Any + Debug + Send + Sync {
     ///
     /// Drivers do not validate code, and its interface, if given, must be its own.
     unsafe fn load(&self, binary: Binary) -> Result<Box<dyn Module>>;
+
+    /// Loads one of its [built-in kernels](DeviceInfo::built_in_kernels).
+    fn load_built_in(&self, name: &str) -> Result<Box<dyn Module>> {
+        bail!(NotFound, "{} has no built-in kernel `{name}`", self.info().name)
+    }
 
     /// How well code that was compiled for `target` suits it, the higher the better. `None` if it
     /// cannot run that code.

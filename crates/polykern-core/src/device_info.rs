@@ -39,17 +39,23 @@ pub struct DeviceInfo {
     pub max_group_extent: [usize; 3],
     /// The most groups along each side of a grid.
     pub max_groups: [usize; 3],
+    /// The most work items along each side of a grid, where `usize` could count more.
+    pub max_work_items: Option<usize>,
     /// The work items that run in lockstep, where the driver tells.
     pub subgroup_size: Option<usize>,
     /// A view passed to a kernel starts at a multiple of this many bytes, and of its element's
     /// alignment.
     pub view_alignment: usize,
+    /// The bytes in its widest load or store, which needs that alignment.
+    pub widest_access: usize,
     /// The bytes in the longest pattern that the driver can fill with. A power of two.
     pub max_fill_pattern: usize,
     /// The most pixels along each side of a two-dimensional image. Zero without images.
     pub max_image2d: [usize; 2],
     /// The most pixels along each side of a three-dimensional image. Zero without images.
     pub max_image3d: [usize; 3],
+    /// The kernels that the driver brings along.
+    pub built_in_kernels: Vec<String>,
     /// The optional features that it has.
     pub capabilities: BTreeSet<Capability>,
 }
@@ -128,6 +134,9 @@ pub enum Capability {
     DeviceQueues,
     /// A driver that reports each access outside an allocation. The pool then rounds no size up.
     BoundsChecks,
+    /// Launches that write to a view while another argument has some of its bytes. A device with
+    /// `DevicePointers` takes those anyway.
+    OverlappingViews,
 }
 
 impl fmt::Display for DeviceKind {

@@ -8,6 +8,7 @@ mod command;
 mod device_info;
 mod error;
 mod image;
+mod library;
 mod raw;
 mod reflection;
 mod types;

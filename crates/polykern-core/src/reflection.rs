@@ -160,6 +160,8 @@ pub struct KernelLimits {
     pub private_memory: usize,
     /// The registers per work item, where the driver tells.
     pub registers: Option<usize>,
+    /// The most work items along each side of a grid, for a built-in kernel that has such a limit.
+    pub max_work_items: Option<[usize; 3]>,
 }
 
 impl ArgInfo {

@@ -64,6 +64,8 @@ pub struct Binary {
     pub interface: Option<Interface>,
     /// The compiler's warnings.
     pub log: String,
+    /// The options that it was built with, for a driver that builds it again on loading.
+    pub build_options: Option<String>,
 }
 
 impl Binary {

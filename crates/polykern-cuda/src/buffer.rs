@@ -4,11 +4,11 @@ use std::ffi::c_void;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use cudarc::driver::sys::CUdeviceptr;
 use polykern_core::{Buffer, HostMemory, RawBuffer, Result, downcast};
 
 use crate::context::{Context, Handle};
 use crate::driver::{call, fetch};
+use crate::sys::CUdeviceptr;
 
 #[derive(Debug)]
 pub(crate) struct CudaBuffer {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use cudarc::driver::sys::CUcontext;
 use polykern_core::{Result, bail, error};
 
 use crate::discovery::{Card, cards};
 use crate::driver::{call, fetch};
+use crate::sys::CUcontext;
 
 #[derive(Debug)]
 pub(crate) struct Context {

@@ -1,12 +1,10 @@
 //! Copies in the driver's most general form, which graphs and images need.
 
-use std::ptr::{self, null_mut};
-
-use cudarc::driver::sys::{CUDA_MEMCPY3D, CUdeviceptr, CUmemorytype};
 use polykern_core::{Command, ImageInfo, Result, bail};
 
 use crate::buffer::CudaBuffer;
 use crate::image::CudaImage;
+use crate::sys::{self, CUDA_MEMCPY3D, CUdeviceptr};
 
 /// The form of a command that copies within the device.
 pub(crate) fn describe(command: &Command<'_>) -> Result<CUDA_MEMCPY3D> {
@@ -16,12 +14,12 @@ pub(crate) fn describe(command: &Command<'_>) -> Result<CUDA_MEMCPY3D> {
             linear_copy(source, CudaBuffer::address_in(target, target_offset)?, size)
         }
         Command::CopyToImage { buffer, offset, image, info } => CUDA_MEMCPY3D {
-            dstMemoryType: CUmemorytype::CU_MEMORYTYPE_ARRAY,
+            dstMemoryType: sys::CU_MEMORYTYPE_ARRAY,
             dstArray: CudaImage::array_of(image)?,
             ..copy_of_rows(CudaBuffer::address_in(buffer, offset)?, 0, info)
         },
         Command::CopyFromImage { buffer, offset, image, info } => CUDA_MEMCPY3D {
-            srcMemoryType: CUmemorytype::CU_MEMORYTYPE_ARRAY,
+            srcMemoryType: sys::CU_MEMORYTYPE_ARRAY,
             srcArray: CudaImage::array_of(image)?,
             ..copy_of_rows(0, CudaBuffer::address_in(buffer, offset)?, info)
         },
@@ -45,30 +43,13 @@ fn copy_of_rows(source: CUdeviceptr, target: CUdeviceptr, image: &ImageInfo) -> 
 
 fn linear_copy(source: CUdeviceptr, target: CUdeviceptr, size: usize) -> CUDA_MEMCPY3D {
     CUDA_MEMCPY3D {
-        srcXInBytes: 0,
-        srcY: 0,
-        srcZ: 0,
-        srcLOD: 0,
-        srcMemoryType: CUmemorytype::CU_MEMORYTYPE_DEVICE,
-        srcHost: ptr::null(),
+        srcMemoryType: sys::CU_MEMORYTYPE_DEVICE,
         srcDevice: source,
-        srcArray: null_mut(),
-        reserved0: null_mut(),
-        srcPitch: 0,
-        srcHeight: 0,
-        dstXInBytes: 0,
-        dstY: 0,
-        dstZ: 0,
-        dstLOD: 0,
-        dstMemoryType: CUmemorytype::CU_MEMORYTYPE_DEVICE,
-        dstHost: null_mut(),
+        dstMemoryType: sys::CU_MEMORYTYPE_DEVICE,
         dstDevice: target,
-        dstArray: null_mut(),
-        reserved1: null_mut(),
-        dstPitch: 0,
-        dstHeight: 0,
         WidthInBytes: size,
         Height: 1,
         Depth: 1,
+        ..CUDA_MEMCPY3D::default()
     }
 }

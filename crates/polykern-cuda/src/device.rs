@@ -42,6 +42,10 @@ impl Device for CudaDevice {
         Ok(format!("cuda {}; {driver}; {compiler}", env!("CARGO_PKG_VERSION")))
     }
 
+    fn header_identity(&self, unit: &Unit) -> String {
+        self.compiler.header_identity(unit)
+    }
+
     fn compile(&self, unit: &Unit) -> Result<Box<dyn Module>> {
         let binary = self.compiler.compile(unit)?;
         // SAFETY: the code and its interface come straight from the compiler.

@@ -3,11 +3,11 @@
 use std::ffi::{CStr, c_char, c_int};
 use std::sync::OnceLock;
 
-use cudarc::driver::sys::{CUdevice, CUdevice_attribute as Attribute};
 use polykern_core::{Capability, DeviceInfo, DeviceKind, ErrorKind, Language, Result, format_uuid};
 
 use crate::compiler::Target;
 use crate::driver::{Driver, call, fetch, show_version};
+use crate::sys::{self, CUdevice};
 
 #[derive(Debug)]
 pub(crate) struct Card {
@@ -25,8 +25,7 @@ pub(crate) fn cards() -> Result<&'static [Card]> {
         let driver = Driver::get()?;
         // SAFETY: the driver is there, and the calls only write their results.
         let count = unsafe { call!(cuInit(0)).and_then(|()| fetch!(cuDeviceGetCount())) };
-        let count =
-            count.map_err(|error| driver.explain(error).with_kind(ErrorKind::Unavailable))?;
+        let count = count.map_err(|error| error.with_kind(ErrorKind::Unavailable))?;
         (0..count).map(|ordinal| Card::new(driver, ordinal)).collect()
     };
     CARDS.get_or_init(list).as_deref().map_err(Clone::clone)
@@ -43,8 +42,8 @@ impl Card {
             // SAFETY: as above.
             Ok(unsafe { fetch!(cuDeviceGetAttribute(attribute, raw)) }?.unsigned_abs() as usize)
         };
-        let architecture = 10 * get(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
-            + get(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let architecture = 10 * get(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+            + get(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
         let target = Target::for_device(architecture as u32, driver.version);
 
         let mut info = DeviceInfo::default();
@@ -59,50 +58,51 @@ impl Card {
         info.architecture = Some(target.to_string());
         info.kind = DeviceKind::Gpu;
         info.language = Language::Cuda;
-        info.uuid = format_uuid(uuid.bytes.map(|byte| byte.to_ne_bytes()[0]));
-        info.compute_units = get(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
+        info.uuid = format_uuid(uuid);
+        info.compute_units = get(sys::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
         info.memory = memory as u64;
         info.max_allocation = info.memory;
-        info.local_memory = get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
-            .max(get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?);
-        info.constant_memory = get(Attribute::CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY)? as u64;
-        info.max_group_size = get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
+        info.local_memory = get(sys::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
+            .max(get(sys::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?);
+        info.constant_memory = get(sys::CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY)? as u64;
+        info.max_group_size = get(sys::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
         info.max_group_extent = [
-            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
-            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
-            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
+            get(sys::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
+            get(sys::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
+            get(sys::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
         ];
         info.max_groups = [
-            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
-            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
-            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
+            get(sys::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
+            get(sys::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
+            get(sys::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
         ];
-        info.subgroup_size = Some(get(Attribute::CU_DEVICE_ATTRIBUTE_WARP_SIZE)?);
+        info.subgroup_size = Some(get(sys::CU_DEVICE_ATTRIBUTE_WARP_SIZE)?);
         info.view_alignment = 1;
+        info.widest_access = if architecture >= 100 { 32 } else { 16 };
         info.max_fill_pattern = size_of::<u32>();
         let least = |texture, surface| -> Result<usize> { Ok(get(texture)?.min(get(surface)?)) };
         info.max_image2d = [
             least(
-                Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH,
-                Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_WIDTH,
+                sys::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH,
+                sys::CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_WIDTH,
             )?,
             least(
-                Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT,
-                Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_HEIGHT,
+                sys::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT,
+                sys::CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_HEIGHT,
             )?,
         ];
         info.max_image3d = [
             least(
-                Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH,
-                Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_WIDTH,
+                sys::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH,
+                sys::CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_WIDTH,
             )?,
             least(
-                Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT,
-                Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_HEIGHT,
+                sys::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT,
+                sys::CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_HEIGHT,
             )?,
             least(
-                Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH,
-                Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_DEPTH,
+                sys::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH,
+                sys::CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_DEPTH,
             )?,
         ];
         info.capabilities.extend([
@@ -117,11 +117,12 @@ impl Card {
             Capability::NativeGraphs,
             Capability::StoredBinaries,
             Capability::DevicePointers,
+            Capability::OverlappingViews,
         ]);
         info.capabilities.extend((architecture >= 53).then_some(Capability::Fp16));
 
         let items_per_multiprocessor =
-            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?;
+            get(sys::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?;
         Ok(Self { driver, raw, info, target, items_per_multiprocessor })
     }
 }

@@ -2,11 +2,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cudarc::driver::sys::{CUevent, CUevent_flags, CUstream};
 use polykern_core::{Event, Result, downcast};
 
 use crate::context::{Context, Handle};
-use crate::driver::{NOT_READY, call, check, fetch};
+use crate::driver::{NOT_READY, call, check, fetch, functions};
+use crate::sys::{self, CUevent, CUstream};
 
 /// A point on a stream.
 #[derive(Debug)]
@@ -18,7 +18,7 @@ pub(crate) struct Mark {
 impl Mark {
     /// A mark that is on no stream yet. A timestamp makes it several times dearer.
     pub(crate) fn new(context: &Arc<Context>, is_timed: bool) -> Result<Self> {
-        let flags = if is_timed { 0 } else { CUevent_flags::CU_EVENT_DISABLE_TIMING as u32 };
+        let flags = if is_timed { 0 } else { sys::CU_EVENT_DISABLE_TIMING };
         // SAFETY: it only writes its result.
         let raw = context.enter(|| unsafe { fetch!(cuEventCreate(flags)) })?;
         Ok(Self { raw: Handle(raw), context: context.clone() })
@@ -33,10 +33,9 @@ impl Mark {
     }
 
     fn since(&self, earlier: &Self) -> Result<Duration> {
-        let functions = &self.context.card.driver.functions;
         // SAFETY: both events are alive.
         let milliseconds = (self.context)
-            .enter(|| unsafe { fetch!(functions.cuEventElapsedTime(earlier.raw.0, self.raw.0)) })?;
+            .enter(|| unsafe { fetch!(cuEventElapsedTime(earlier.raw.0, self.raw.0)) })?;
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 }
@@ -65,7 +64,7 @@ impl Event for CudaEvent {
     fn is_complete(&self) -> Result<bool> {
         self.end.context.enter(|| {
             // SAFETY: the event is alive.
-            match unsafe { cudarc::driver::sys::cuEventQuery(self.raw()) } as i32 {
+            match unsafe { (functions().cuEventQuery)(self.raw()) } {
                 NOT_READY => Ok(false),
                 status => check("cuEventQuery", status).map(|()| true),
             }

@@ -3,7 +3,6 @@
 use std::ptr::{self, null_mut};
 use std::sync::Arc;
 
-use cudarc::driver::sys::{CUDA_MEMSET_NODE_PARAMS, CUgraph, CUgraphExec, CUgraphNode};
 use polykern_core::{Command, Graph, Launch, Result};
 
 use crate::buffer::{CudaBuffer, fill_value};
@@ -11,6 +10,7 @@ use crate::context::{Context, Handle};
 use crate::copy;
 use crate::driver::{call, fetch};
 use crate::kernel::with_node;
+use crate::sys::{CUDA_MEMSET_NODE_PARAMS, CUgraph, CUgraphExec, CUgraphNode};
 
 #[derive(Debug)]
 pub(crate) struct CudaGraph {
@@ -42,14 +42,13 @@ impl CudaGraph {
 impl Graph for CudaGraph {
     unsafe fn push(&mut self, command: &Command<'_>) -> Result<()> {
         let (graph, context) = (self.raw.0, self.context.raw.0);
-        let functions = &self.context.card.driver.functions;
         let (after, count) =
             self.nodes.last().map_or((ptr::null(), 0), |last| (&raw const last.0, 1));
         // SAFETY: the graph and its last node are alive, and the caller vouches for the command.
         let node = self.context.enter(|| unsafe {
             match *command {
                 Command::Launch(ref launch) => with_node(launch, |node| {
-                    fetch!(functions.cuGraphAddKernelNode(graph, after, count, node))
+                    fetch!(cuGraphAddKernelNode(graph, after, count, node))
                 }),
                 Command::Fill { buffer, offset, size, pattern } => {
                     let fill = CUDA_MEMSET_NODE_PARAMS {
@@ -82,11 +81,10 @@ impl Graph for CudaGraph {
 
     unsafe fn update(&mut self, index: usize, launch: &Launch<'_>) -> Result<()> {
         let (executable, node) = (self.executable.0, self.nodes[index].0);
-        let functions = &self.context.card.driver.functions;
         // SAFETY: the node is of this graph, and the caller vouches for the launch.
         self.context.enter(|| unsafe {
             with_node(launch, |launch| {
-                call!(functions.cuGraphExecKernelNodeSetParams(executable, node, launch))
+                call!(cuGraphExecKernelNodeSetParams(executable, node, launch))
             })
         })
     }

@@ -7,11 +7,6 @@ use std::ffi::c_void;
 use std::ptr::{self, null};
 use std::sync::Arc;
 
-use cudarc::driver::sys::{
-    CU_TRSF_NORMALIZED_COORDINATES, CU_TRSF_READ_AS_INTEGER, CUDA_ARRAY3D_DESCRIPTOR,
-    CUDA_ARRAY3D_SURFACE_LDST, CUDA_RESOURCE_DESC, CUDA_TEXTURE_DESC, CUaddress_mode, CUarray,
-    CUarray_format, CUfilter_mode, CUsurfObject, CUtexObject,
-};
 use polykern_core::{
     Access, Addressing, ArgValue, Buffer, Filter, ImageInfo, Result, SamplerInfo, Scalar, bail,
     downcast,
@@ -19,15 +14,19 @@ use polykern_core::{
 
 use crate::context::{Context, Handle};
 use crate::driver::{call, fetch};
+use crate::sys::{
+    self, CUDA_ARRAY3D_DESCRIPTOR, CUDA_RESOURCE_DESC, CUDA_TEXTURE_DESC, CUaddress_mode, CUarray,
+    CUarray_format, CUsurfObject, CUtexObject,
+};
 
 /// A sampler's bits, which are the prelude's `CLK_` constants. The addressing lies above them.
 const LINEAR: usize = 1;
 const NORMALIZED: usize = 2;
 const ADDRESSINGS: [(Addressing, CUaddress_mode); 4] = [
-    (Addressing::ClampToEdge, CUaddress_mode::CU_TR_ADDRESS_MODE_CLAMP),
-    (Addressing::Border, CUaddress_mode::CU_TR_ADDRESS_MODE_BORDER),
-    (Addressing::Repeat, CUaddress_mode::CU_TR_ADDRESS_MODE_WRAP),
-    (Addressing::MirroredRepeat, CUaddress_mode::CU_TR_ADDRESS_MODE_MIRROR),
+    (Addressing::ClampToEdge, sys::CU_TR_ADDRESS_MODE_CLAMP),
+    (Addressing::Border, sys::CU_TR_ADDRESS_MODE_BORDER),
+    (Addressing::Repeat, sys::CU_TR_ADDRESS_MODE_WRAP),
+    (Addressing::MirroredRepeat, sys::CU_TR_ADDRESS_MODE_MIRROR),
 ];
 const SAMPLERS: usize = 4 * ADDRESSINGS.len();
 
@@ -63,7 +62,7 @@ impl CudaImage {
             Depth: if info.dimensions == 3 { info.extent[2] } else { 0 },
             Format: format,
             NumChannels: info.channels as u32,
-            Flags: if is_writable { CUDA_ARRAY3D_SURFACE_LDST } else { 0 },
+            Flags: if is_writable { sys::CUDA_ARRAY3D_SURFACE_LDST } else { 0 },
         };
         let parameter = Parameter {
             extent: info.extent.map(|side| side as u32),
@@ -73,12 +72,13 @@ impl CudaImage {
             highest,
             ..Parameter::default()
         };
-        // SAFETY: the calls only write their results. A resource of all zeros is a null array.
+        // SAFETY: the calls only write their results.
         context.enter(|| unsafe {
             let array = fetch!(cuArray3DCreate_v2(&raw const shape))?;
             let mut image = Self { array: Handle(array), parameter, context: context.clone() };
-            let mut resource: CUDA_RESOURCE_DESC = std::mem::zeroed();
-            resource.res.array.hArray = array;
+            let mut resource =
+                CUDA_RESOURCE_DESC { resType: sys::CU_RESOURCE_TYPE_ARRAY, ..Default::default() };
+            resource.res[0] = array;
             if is_writable {
                 image.parameter.surface = fetch!(cuSurfObjectCreate(&raw const resource))?;
             }
@@ -160,34 +160,28 @@ fn bits(sampler: SamplerInfo) -> Option<usize> {
 
 /// The texture for a sampler's bits. The driver refuses to filter integers, so they are not.
 fn sampling(image: &ImageInfo, bits: usize) -> CUDA_TEXTURE_DESC {
-    let nearest = CUfilter_mode::CU_TR_FILTER_MODE_POINT;
+    let nearest = sys::CU_TR_FILTER_MODE_POINT;
     let is_linear = bits & LINEAR != 0 && image.reads_as_float();
-    let coordinates = if bits & NORMALIZED != 0 { CU_TRSF_NORMALIZED_COORDINATES } else { 0 };
+    let coordinates = if bits & NORMALIZED != 0 { sys::CU_TRSF_NORMALIZED_COORDINATES } else { 0 };
     CUDA_TEXTURE_DESC {
         addressMode: [ADDRESSINGS[bits / 4].1; 3],
-        filterMode: if is_linear { CUfilter_mode::CU_TR_FILTER_MODE_LINEAR } else { nearest },
-        flags: coordinates | if image.reads_as_float() { 0 } else { CU_TRSF_READ_AS_INTEGER },
-        maxAnisotropy: 0,
-        mipmapFilterMode: nearest,
-        mipmapLevelBias: 0.0,
-        minMipmapLevelClamp: 0.0,
-        maxMipmapLevelClamp: 0.0,
-        borderColor: [0.0; 4],
-        reserved: [0; 12],
+        filterMode: if is_linear { sys::CU_TR_FILTER_MODE_LINEAR } else { nearest },
+        flags: coordinates | if image.reads_as_float() { 0 } else { sys::CU_TRSF_READ_AS_INTEGER },
+        ..CUDA_TEXTURE_DESC::default()
     }
 }
 
 /// The driver's name for a channel, and the range of its integers.
 fn channel_format(channel: Scalar) -> Result<(CUarray_format, i32, u32)> {
     Ok(match channel {
-        Scalar::U8 => (CUarray_format::CU_AD_FORMAT_UNSIGNED_INT8, 0, 0xff),
-        Scalar::U16 => (CUarray_format::CU_AD_FORMAT_UNSIGNED_INT16, 0, 0xffff),
-        Scalar::U32 => (CUarray_format::CU_AD_FORMAT_UNSIGNED_INT32, 0, u32::MAX),
-        Scalar::I8 => (CUarray_format::CU_AD_FORMAT_SIGNED_INT8, -0x80, 0x7f),
-        Scalar::I16 => (CUarray_format::CU_AD_FORMAT_SIGNED_INT16, -0x8000, 0x7fff),
-        Scalar::I32 => (CUarray_format::CU_AD_FORMAT_SIGNED_INT32, i32::MIN, 0x7fff_ffff),
-        Scalar::F16 => (CUarray_format::CU_AD_FORMAT_HALF, 0, 0),
-        Scalar::F32 => (CUarray_format::CU_AD_FORMAT_FLOAT, 0, 0),
+        Scalar::U8 => (sys::CU_AD_FORMAT_UNSIGNED_INT8, 0, 0xff),
+        Scalar::U16 => (sys::CU_AD_FORMAT_UNSIGNED_INT16, 0, 0xffff),
+        Scalar::U32 => (sys::CU_AD_FORMAT_UNSIGNED_INT32, 0, u32::MAX),
+        Scalar::I8 => (sys::CU_AD_FORMAT_SIGNED_INT8, -0x80, 0x7f),
+        Scalar::I16 => (sys::CU_AD_FORMAT_SIGNED_INT16, -0x8000, 0x7fff),
+        Scalar::I32 => (sys::CU_AD_FORMAT_SIGNED_INT32, i32::MIN, 0x7fff_ffff),
+        Scalar::F16 => (sys::CU_AD_FORMAT_HALF, 0, 0),
+        Scalar::F32 => (sys::CU_AD_FORMAT_FLOAT, 0, 0),
         other => bail!(Unsupported, "CUDA has no image of {other}"),
     })
 }

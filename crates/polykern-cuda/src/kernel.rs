@@ -2,9 +2,6 @@ use std::ffi::{CString, c_int, c_void};
 use std::ptr::{self, null_mut};
 use std::sync::Arc;
 
-use cudarc::driver::sys::{
-    CUDA_KERNEL_NODE_PARAMS_st, CUdeviceptr, CUfunction, CUfunction_attribute as Attribute,
-};
 use polykern_core::{
     ArgValue, Kernel, KernelInfo, KernelLimits, Launch, Result, downcast_unchecked, error,
 };
@@ -15,6 +12,7 @@ use crate::context::Handle;
 use crate::driver::{call, fetch};
 use crate::image;
 use crate::module::LoadedCode;
+use crate::sys::{self, CUDA_KERNEL_NODE_PARAMS_v1, CUdeviceptr, CUfunction};
 
 #[derive(Debug)]
 pub(crate) struct CudaKernel {
@@ -37,14 +35,14 @@ impl CudaKernel {
                 Ok(unsafe { fetch!(cuFuncGetAttribute(attribute, raw)) }?.unsigned_abs() as usize)
             };
             let mut limits = KernelLimits::default();
-            limits.max_group_size = get(Attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
+            limits.max_group_size = get(sys::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
             limits.preferred_multiple = device.subgroup_size.unwrap_or(1);
-            limits.local_memory = get(Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
-            limits.private_memory = get(Attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?;
-            limits.registers = Some(get(Attribute::CU_FUNC_ATTRIBUTE_NUM_REGS)?);
+            limits.local_memory = get(sys::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
+            limits.private_memory = get(sys::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?;
+            limits.registers = Some(get(sys::CU_FUNC_ATTRIBUTE_NUM_REGS)?);
 
             // Beyond 48 KiB a kernel has to ask. Asking costs nothing until a launch takes it.
-            let attribute = Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            let attribute = sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
             let most = device.local_memory.saturating_sub(limits.local_memory) as c_int;
             // SAFETY: as above.
             unsafe { call!(cuFuncSetAttribute(raw, attribute, most)) }?;
@@ -116,7 +114,7 @@ type List<T> = SmallVec<[T; 64]>;
 #[inline(always)]
 pub(crate) unsafe fn with_node<T>(
     launch: &Launch<'_>,
-    submit: impl FnOnce(&CUDA_KERNEL_NODE_PARAMS_st) -> Result<T>,
+    submit: impl FnOnce(&CUDA_KERNEL_NODE_PARAMS_v1) -> Result<T>,
 ) -> Result<T> {
     // SAFETY: passed on to the caller.
     let kernel = unsafe { downcast_unchecked::<CudaKernel>(launch.kernel) };
@@ -137,7 +135,7 @@ pub(crate) unsafe fn with_node<T>(
         false => launch.unnamed_local_memory,
     };
     let (groups, size) = (launch.groups.map(|n| n as u32), launch.group_size.map(|n| n as u32));
-    submit(&CUDA_KERNEL_NODE_PARAMS_st {
+    submit(&CUDA_KERNEL_NODE_PARAMS_v1 {
         func: kernel.raw.0,
         gridDimX: groups[0],
         gridDimY: groups[1],

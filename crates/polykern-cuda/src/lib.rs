@@ -13,9 +13,9 @@ mod event;
 mod graph;
 mod image;
 mod kernel;
-mod library;
 mod module;
 mod queue;
+mod sys;
 
 use polykern_core::{Backend, Compiler, Device, DeviceInfo, RawContext, Result, error};
 

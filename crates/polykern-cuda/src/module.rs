@@ -2,7 +2,6 @@ use std::ffi::{CStr, CString, c_void};
 use std::ptr::{self, null_mut};
 use std::sync::Arc;
 
-use cudarc::driver::sys::{CUfunction, CUjit_option, CUmodule};
 use polykern_core::{Binary, Buffer, Interface, Kernel, KernelInfo, Module, Result, bail, error};
 
 use crate::buffer::CudaBuffer;
@@ -10,6 +9,7 @@ use crate::compiler::{Image, kernel_from_sizes};
 use crate::context::{Context, Handle};
 use crate::driver::{INVALID_VALUE, Introspection, call, fetch, is_status};
 use crate::kernel::CudaKernel;
+use crate::sys::{self, CUfunction, CUmodule};
 
 #[derive(Debug)]
 pub(crate) struct CudaModule {
@@ -84,10 +84,7 @@ impl LoadedCode {
     unsafe fn new(context: &Arc<Context>, image: &[u8]) -> Result<Self> {
         let image = [image, &[0]].concat();
         let mut log = [0u8; 4096];
-        let mut options = [
-            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
-            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-        ];
+        let mut options = [sys::CU_JIT_ERROR_LOG_BUFFER, sys::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         let mut values: [*mut c_void; 2] =
             [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
         // SAFETY: the log has the size given, and the caller vouches for the image.

@@ -1,15 +1,15 @@
 use std::sync::Arc;
 
-use cudarc::driver::sys::{CUstream, CUstream_flags};
 use polykern_core::{Command, Event, Queue, RawQueue, Result, bail, downcast};
 
 use crate::buffer::{CudaBuffer, fill_value};
 use crate::context::{Context, Handle};
 use crate::copy;
-use crate::driver::{call, fetch, written_by};
+use crate::driver::{call, fetch, functions, written_by};
 use crate::event::{CudaEvent, Mark};
 use crate::graph::CudaGraph;
 use crate::kernel::with_node;
+use crate::sys::{self, CUstream};
 
 #[derive(Debug)]
 pub(crate) struct CudaQueue {
@@ -28,7 +28,7 @@ struct Stream {
 impl CudaQueue {
     pub(crate) fn new(context: &Arc<Context>) -> Result<Self> {
         // Otherwise it would wait for whatever another library puts on the default stream.
-        let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        let flags = sys::CU_STREAM_NON_BLOCKING;
         // SAFETY: it only writes its result.
         let raw = context.enter(|| unsafe { fetch!(cuStreamCreate(flags)) })?;
         Ok(Self::over(Stream { raw: Handle(raw), is_borrowed: false, context: context.clone() }))
@@ -165,7 +165,7 @@ impl Queue for CudaQueue {
         // Only Windows holds work back, until it is asked about it.
         if cfg!(windows) {
             // SAFETY: the stream is alive.
-            self.with_stream(|stream| Ok(unsafe { cudarc::driver::sys::cuStreamQuery(stream) }))?;
+            self.with_stream(|stream| Ok(unsafe { (functions().cuStreamQuery)(stream) }))?;
         }
         Ok(())
     }

@@ -1,37 +1,55 @@
-//! Calls through the function table that opencl3 loads.
-//!
-//! opencl3's own objects make an event for every command and panic when a release fails, so only
-//! its queries are used as they are.
+//! Calls into the driver, and the objects that it counts references to.
 
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
+use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use cl3::OpenCl;
-use opencl3::error_codes::{
-    CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_SUCCESS,
-    DLOPEN_FUNCTION_NOT_AVAILABLE, error_text,
-};
-use polykern_core::{Error, ErrorKind, Result};
+use opencl_sys::CL_SUCCESS;
+use polykern_core::Result;
+
+use crate::status::failure;
 
 /// Calls a function that returns its status.
 macro_rules! call {
     ($function:ident($($arg:expr),* $(,)?)) => {
-        $crate::api::invoke(stringify!($function), |api| Some(((), api.$function($($arg),*)?)))
-    };
-}
-
-/// Calls a function that returns a pointer, and has its status as the last parameter.
-macro_rules! create {
-    ($function:ident($($arg:expr),* $(,)?)) => {
-        $crate::api::invoke(stringify!($function), |api| {
-            let mut status = 0;
-            Some((api.$function($($arg,)* &raw mut status)?, status))
+        $crate::api::invoke(stringify!($function), || {
+            ((), ($crate::loader::functions().$function)($($arg),*))
         })
     };
 }
 
-pub(crate) use {call, create};
+/// Calls a function that returns a pointer, and has its status as the last parameter. One that is
+/// not among the loader's usual ones is given as `function as "name"`.
+macro_rules! create {
+    ($function:ident($($arg:expr),* $(,)?)) => {{
+        let function = $crate::loader::functions().$function;
+        $crate::api::create!(function as stringify!($function), ($($arg),*))
+    }};
+    ($function:ident as $name:expr, ($($arg:expr),*)) => {
+        $crate::api::invoke($name, || {
+            let mut status = 0;
+            ($function($($arg,)* &raw mut status), status)
+        })
+    };
+}
+
+/// Calls one of the `clGet*Info` functions, for an [`Answer`].
+macro_rules! query {
+    ($function:ident($($arg:expr),*)) => {
+        $crate::api::Answer::ask(|size, out, needed| $crate::api::call!($function($($arg,)* size, out, needed)))
+    };
+}
+
+/// Calls a function that gives a count and then that many items.
+macro_rules! list {
+    ($function:ident($($arg:expr),*)) => {
+        $crate::api::counted(|room, out, count| $crate::api::call!($function($($arg,)* room, out, count)))
+    };
+}
+
+pub(crate) use {call, create, list, query};
 
 static ONE_AT_A_TIME: AtomicBool = AtomicBool::new(false);
 
@@ -40,47 +58,73 @@ pub(crate) fn serialise_calls() {
     ONE_AT_A_TIME.store(true, Ordering::Relaxed);
 }
 
-/// Runs `function`, which gives a value and a status, or `None` if the loader lacks `name`.
-///
-/// # Safety
-///
-/// The table's functions are typed as safe, but are C: the caller meets their requirements.
+/// Runs the driver's function `name`, which gives a value and a status.
 #[inline]
-pub(crate) unsafe fn invoke<T>(
-    name: &'static str,
-    function: impl FnOnce(&OpenCl) -> Option<(T, i32)>,
-) -> Result<T> {
+pub(crate) fn invoke<T>(name: &'static str, function: impl FnOnce() -> (T, i32)) -> Result<T> {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME
         .load(Ordering::Relaxed)
         .then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner));
-    match cl3::load_library().as_ref().ok().and_then(|api| function(api)) {
-        Some((value, CL_SUCCESS)) => Ok(value),
-        Some((_, status)) => Err(failure(name, status)),
-        None => Err(failure(name, DLOPEN_FUNCTION_NOT_AVAILABLE)),
+    match function() {
+        (value, CL_SUCCESS) => Ok(value),
+        (_, status) => Err(failure(name, status)),
     }
 }
 
-/// The error for a status that `call` returned.
-#[cold]
-pub(crate) fn failure(call: &'static str, status: i32) -> Error {
-    let kind = match status {
-        CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY => ErrorKind::OutOfMemory,
-        DLOPEN_FUNCTION_NOT_AVAILABLE => ErrorKind::Unsupported,
-        _ => ErrorKind::Driver,
-    };
-    Error::from_driver(kind, call, status, error_text(status))
+/// What a query gives.
+pub(crate) trait Answer: Sized {
+    /// # Safety
+    ///
+    /// `query` writes a value of this type, and no more bytes than it is given room for.
+    unsafe fn ask(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> Result<Self> {
+        let mut value = MaybeUninit::<Self>::zeroed();
+        query(size_of::<Self>(), value.as_mut_ptr().cast(), null_mut())?;
+        // SAFETY: passed on to the caller.
+        Ok(unsafe { value.assume_init() })
+    }
 }
 
-/// Marks the failure of a wait as the failure of the work that was waited for.
-#[cold]
-pub(crate) fn fault(error: Error) -> Error {
-    error.with_kind(ErrorKind::Fault).context("work failed on the device")
+impl Answer for i32 {}
+impl Answer for u32 {}
+impl Answer for u64 {}
+impl Answer for usize {}
+impl Answer for *mut c_void {}
+impl<T: Copy, const N: usize> Answer for [T; N] {}
+
+impl<T: Copy + Default> Answer for Vec<T> {
+    unsafe fn ask(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> Result<Self> {
+        let mut size = 0;
+        query(0, null_mut(), &raw mut size)?;
+        let mut items = vec![T::default(); size.div_ceil(size_of::<T>())];
+        if size > 0 {
+            query(size, items.as_mut_ptr().cast(), null_mut())?;
+        }
+        Ok(items)
+    }
 }
 
-/// The status code behind an error.
-pub(crate) fn status_of(error: &Error) -> Option<i32> {
-    error.driver_status().map(|status| status.code)
+impl Answer for String {
+    unsafe fn ask(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> Result<Self> {
+        // SAFETY: text is bytes.
+        let bytes = unsafe { Vec::<u8>::ask(query) }?;
+        Ok(String::from_utf8_lossy(&bytes).replace('\0', " ").trim().to_owned())
+    }
+}
+
+/// # Safety
+///
+/// `list` writes as many items as it has counted, and all zeros are a valid item.
+pub(crate) unsafe fn counted<T>(
+    list: impl Fn(u32, *mut T, *mut u32) -> Result<()>,
+) -> Result<Vec<T>> {
+    let mut count = 0;
+    list(0, null_mut(), &raw mut count)?;
+    // SAFETY: passed on to the caller.
+    let mut items = Vec::from_iter((0..count).map(|_| unsafe { std::mem::zeroed() }));
+    if count > 0 {
+        list(count, items.as_mut_ptr(), null_mut())?;
+    }
+    Ok(items)
 }
 
 /// The sorts of object that the driver counts references to.

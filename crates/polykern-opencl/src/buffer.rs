@@ -4,17 +4,16 @@ use std::ptr::{NonNull, null, null_mut};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use opencl3::memory::{
-    CL_BUFFER_CREATE_TYPE_REGION, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR,
+use opencl_sys::{
+    CL_BLOCKING, CL_BUFFER_CREATE_TYPE_REGION, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR,
     CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_OFFSET, CL_MEM_READ_WRITE,
-    CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, cl_buffer_region, get_mem_object_info,
+    CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, cl_buffer_region, cl_mem, cl_mem_flags,
 };
-use opencl3::types::{CL_BLOCKING, cl_mem, cl_mem_flags};
 use polykern_core::{
     Buffer, DeviceKind, HostMemory, ImageInfo, Queue, RawBuffer, Result, downcast, error,
 };
 
-use crate::api::{Class, Handle, call, create, failure, log_cleanup};
+use crate::api::{Class, Handle, call, create, log_cleanup, query};
 use crate::context::Context;
 use crate::image;
 use crate::queue::ClQueue;
@@ -83,14 +82,13 @@ impl ClBuffer {
     /// The whole buffer that this one lies in, and where. An imported buffer may be a sub-buffer,
     /// which OpenCL does not divide again.
     fn place(&self) -> Result<(cl_mem, usize)> {
-        let ask = |which| {
-            get_mem_object_info(self.raw(), which)
-                .map_err(|status| failure("clGetMemObjectInfo", status))
-        };
-        Ok(match ask(CL_MEM_ASSOCIATED_MEMOBJECT)?.to_ptr() {
-            0 => (self.raw(), 0),
-            parent => (parent as cl_mem, ask(CL_MEM_OFFSET)?.to_size()),
-        })
+        // SAFETY: the buffer is alive.
+        unsafe {
+            let parent: cl_mem =
+                query!(clGetMemObjectInfo(self.raw(), CL_MEM_ASSOCIATED_MEMOBJECT))?;
+            let offset = query!(clGetMemObjectInfo(self.raw(), CL_MEM_OFFSET))?;
+            Ok(if parent.is_null() { (self.raw(), 0) } else { (parent, offset) })
+        }
     }
 }
 

@@ -1,26 +1,29 @@
 //! Turns a unit into the text and the one string of options that a driver takes.
 
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 use std::path::Path;
+use std::time::SystemTime;
 
 use polykern_core::{Capability, DeviceInfo, MathMode, Result, Unit, bail, error};
 use polykern_kernels_cl::{DETERMINISTIC_OPTIONS, DETERMINISTIC_PRAGMA, FAST_OPTIONS};
 
-use crate::discovery::{Adapter, Driver};
+use crate::discovery::Adapter;
+use crate::include_folders::{IncludeFolders, splits_options};
 
 #[derive(Debug)]
 pub(crate) struct BuildInput {
     pub(crate) text: String,
     pub(crate) options: CString,
+    pub(crate) folders: IncludeFolders,
 }
 
-/// The options of every build, from source or from a binary.
-pub(crate) fn load_options(adapter: &Adapter) -> &'static CStr {
-    match adapter.driver {
-        // For the register counts.
-        Driver::Nvidia => c"-cl-kernel-arg-info -cl-nv-verbose",
-        _ => c"-cl-kernel-arg-info",
-    }
+/// The options of every build.
+pub(crate) fn usual_options(adapter: &Adapter) -> String {
+    format!("-cl-kernel-arg-info {}", adapter.quirks.build_options)
+}
+
+pub(crate) fn c_options(options: String) -> Result<CString> {
+    CString::new(options).map_err(|_| error!(Invalid, "a compiler option holds a zero byte"))
 }
 
 impl BuildInput {
@@ -28,20 +31,11 @@ impl BuildInput {
         if let Some(expression) = unit.instantiations.first() {
             bail!(Unsupported, "cannot instantiate `{expression}`: OpenCL C has no templates");
         }
-        let mut text = String::new();
-        let mut options = vec![load_options(adapter).to_string_lossy().into_owned()];
-
-        if adapter.driver == Driver::Pocl {
-            // PoCL 3 calls a kernel that it has not inlined with a stack aligned to 16 bytes only,
-            // which crashes on a struct argument that is aligned to more.
-            text += "#define __kernel __kernel __attribute__((always_inline))\n";
-            text += "#define kernel __kernel\n";
+        let mut text = adapter.quirks.preamble.to_owned();
+        let mut options = vec![usual_options(adapter)];
+        if unit.reads_files && adapter.quirks.caches_without_headers {
+            text += &format!("// {:?}\n", SystemTime::now());
         }
-        if adapter.driver == Driver::Oclgrind {
-            // Its compiler claims `half` arithmetic, which its device cannot run.
-            text += "#undef cl_khr_fp16\n#define PK_OCLGRIND 1\n";
-        }
-
         match unit.math {
             MathMode::Fast => options.push(FAST_OPTIONS.into()),
             MathMode::Deterministic => {
@@ -51,12 +45,19 @@ impl BuildInput {
             }
             _ => {}
         }
-        options
-            .extend(unit.include_dirs.iter().filter_map(|dir| include_option(adapter.driver, dir)));
-        for option in &unit.options {
-            match RawOption::parse(option)? {
-                RawOption::Word => options.push(option.clone()),
+        let mut folders = IncludeFolders::default();
+        for folder in &unit.include_dirs {
+            options.push(folders.option(folder)?);
+        }
+        let mut given = unit.options.iter();
+        while let Some(option) = given.next() {
+            // OpenCL defines `-D name` and `-I folder`, which may come as one option or as two.
+            let operand = matches!(option.as_str(), "-D" | "-I").then(|| given.next()).flatten();
+            let option = operand.map_or_else(|| option.clone(), |it| format!("{option} {it}"));
+            match RawOption::parse(&option)? {
+                RawOption::Word => options.push(option),
                 RawOption::Define { name, value } => text += &format!("#define {name} {value}\n"),
+                RawOption::Include(folder) => options.push(folders.option(folder.as_ref())?),
             }
         }
 
@@ -64,9 +65,7 @@ impl BuildInput {
         // Two question marks could start a trigraph.
         let name = name.replace('?', r"\?");
         text += &format!("#line 1 \"{name}\"\n{}", unit.text);
-        let options = CString::new(options.join(" "))
-            .map_err(|_| error!(Invalid, "an include folder's name holds a zero byte"))?;
-        Ok(Self { text, options })
+        Ok(Self { text, options: c_options(options.join(" "))?, folders })
     }
 
     pub(crate) fn options_without_arg_info(&self) -> CString {
@@ -98,28 +97,14 @@ fn check_deterministic(device: &DeviceInfo, options: &[String]) -> Result<()> {
     }
 }
 
-/// `None` for a folder that the driver cannot be told about. It matters only to includes that are
-/// not inlined, and the compiler names those that it then misses.
-fn include_option(driver: Driver, dir: &Path) -> Option<String> {
-    let dir = dir.to_str().filter(|dir| !dir.is_empty() && !dir.contains('"'))?;
-    if !dir.contains(splits_options) {
-        return Some(format!("-I {dir}"));
-    }
-    // PoCL 3 splits even a quoted path, and fails the build.
-    (driver != Driver::Pocl).then(|| format!("-I \"{dir}\""))
-}
-
-/// Drivers split their options at spaces, and no two treat quotes alike.
-fn splits_options(character: char) -> bool {
-    character.is_whitespace() || matches!(character, '"' | '\'')
-}
-
 #[derive(Debug, PartialEq, Eq)]
 enum RawOption<'a> {
     /// Reaches the compiler as it is.
     Word,
     /// A `-D` that would not, and so goes into the text.
     Define { name: &'a str, value: &'a str },
+    /// An `-I` with this folder.
+    Include(&'a str),
 }
 
 impl<'a> RawOption<'a> {
@@ -130,8 +115,12 @@ impl<'a> RawOption<'a> {
         if !option.contains(splits_options) {
             return Ok(Self::Word);
         }
-        let define = option.strip_prefix("-D").and_then(|define| define.split_once('='));
-        match define.map(|(name, value)| (name.trim_start(), value.trim_end())) {
+        let folder = option.strip_prefix("-I").map(|folder| folder.trim().trim_matches('"'));
+        if let Some(folder) = folder.filter(|it| !it.contains(" -") || Path::new(it).is_dir()) {
+            return Ok(Self::Include(folder));
+        }
+        let define = option.strip_prefix("-D").map(|it| it.split_once('=').unwrap_or((it, "1")));
+        match define.map(|(name, value)| (name.trim(), value.trim_end())) {
             Some((name, value))
                 if !name.contains(splits_options)
                     && !value.ends_with('\\')
@@ -142,7 +131,7 @@ impl<'a> RawOption<'a> {
             _ => bail!(
                 Invalid,
                 "OpenCL would split the compiler option `{option}` at its spaces or quotes: give \
-                 each option on its own, and folders as include folders"
+                 each option on its own"
             ),
         }
     }
@@ -176,7 +165,9 @@ mod tests {
         check("-DA -DB=2", None);
         check("-DN=1 \\", None);
         check("-DN=1\n#error", None);
-        check("-I my headers", None);
+        check("-D FOO", define("FOO", "1"));
+        check("-I my headers", Some(RawOption::Include("my headers")));
+        check("-I here -DA", None);
         check("-w -Werror", None);
     }
 }

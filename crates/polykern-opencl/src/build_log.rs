@@ -1,6 +1,8 @@
 //! Parts a driver's build log into what users need and what only the backend does.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+
+use polykern_lang::lex::unquote;
 
 #[derive(Debug, Default)]
 pub(crate) struct BuildLog {
@@ -28,6 +30,9 @@ impl BuildLog {
                 messages.push(relocate(line, source).unwrap_or_else(|| tidy(line)));
             }
         }
+        // PoCL preprocesses twice, and so tells some warnings twice.
+        let mut told = HashSet::new();
+        messages.retain(|line: &String| !line.contains(": warning: ") || told.insert(line.clone()));
         Self { messages: messages.join("\n"), registers }
     }
 
@@ -77,13 +82,6 @@ fn relocate(message: &str, source: &str) -> Option<String> {
     })
 }
 
-/// The name in a `#line` directive's string.
-fn unquote(literal: &str) -> String {
-    let mut rest = literal.trim_matches('"').chars();
-    std::iter::from_fn(|| rest.next().and_then(|c| if c == '\\' { rest.next() } else { Some(c) }))
-        .collect()
-}
-
 /// PoCL puts the severity first, and adds where a macro was spelled, often in a temporary file.
 fn tidy(line: &str) -> String {
     let line = match between(line, " <Spelling=", ">:") {
@@ -114,6 +112,7 @@ mod tests {
             "a.cl:2:5: error: no",
         );
         check("warning: a.cl:2:5 <Spelling=/tmp/x.cl:1:9>: hm", "a.cl:2:5: warning: hm");
+        check("warning: a.cl:1:2: hm\nwarning: a.cl:1:2: hm", "a.cl:1:2: warning: hm");
         check("error: unknown argument: '-x'", "error: unknown argument: '-x'");
         check("ptxas error   : too much shared data", "ptxas error   : too much shared data");
     }

@@ -1,19 +1,19 @@
 //! The driver's context, which every object of an open device shares.
 
-use std::ptr::{self, null_mut};
+use std::ptr::{self, null, null_mut};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use opencl3::command_queue::{
-    CL_QUEUE_ON_DEVICE, CL_QUEUE_ON_DEVICE_DEFAULT, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
-    CL_QUEUE_PROPERTIES,
+use opencl_sys::{
+    CL_CONTEXT_PLATFORM, CL_QUEUE_ON_DEVICE, CL_QUEUE_ON_DEVICE_DEFAULT,
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROPERTIES, cl_command_queue,
+    cl_command_queue_properties, cl_device_id, cl_mem_flags,
 };
-use opencl3::context::context::CL_CONTEXT_PLATFORM;
-use opencl3::types::{cl_command_queue, cl_command_queue_properties, cl_device_id, cl_mem_flags};
-use polykern_core::Result;
+use polykern_core::{Result, bail};
 
 use crate::api::{self, Class, Handle, create};
-use crate::discovery::{Adapter, Driver};
+use crate::discovery::Adapter;
 use crate::image::Samplers;
+use crate::loader::Loader;
 
 #[derive(Debug)]
 pub(crate) struct Context {
@@ -23,8 +23,7 @@ pub(crate) struct Context {
     pub(crate) handle: Arc<Handle>,
 }
 
-/// NVIDIA's `clReleaseContext` can hang for good once several threads have used the context. So its
-/// contexts are never released: one that no device holds any more serves the next to be opened.
+/// The contexts that must not be released. One that no device holds any more serves the next to be opened.
 fn kept() -> MutexGuard<'static, Vec<(&'static Adapter, Arc<Handle>)>> {
     static KEPT: Mutex<Vec<(&Adapter, Arc<Handle>)>> = Mutex::new(Vec::new());
     KEPT.lock().unwrap_or_else(PoisonError::into_inner)
@@ -38,14 +37,14 @@ impl Context {
         if let Some((_, handle)) = kept().iter().find(is_free) {
             return Ok(Self::over(adapter, handle.clone()));
         }
-        let properties = [CL_CONTEXT_PLATFORM, adapter.platform.id() as isize, 0];
-        let device = adapter.device.id();
+        let properties = [CL_CONTEXT_PLATFORM, adapter.platform as isize, 0];
+        let device = adapter.device;
         // SAFETY: the property list ends in zero, and the device is one of its platform's.
         let handle = unsafe {
-            let raw = create!(clCreateContext(properties.as_ptr(), 1, &device, None, null_mut()))?;
+            let raw = create!(clCreateContext(properties.as_ptr(), 1, &device, null(), null()))?;
             Arc::new(Handle::new(Class::Context, raw))
         };
-        if adapter.driver == Driver::Nvidia {
+        if adapter.quirks.keeps_contexts {
             kept().push((adapter, handle.clone()));
         }
         Ok(Self::over(adapter, handle))
@@ -58,15 +57,14 @@ impl Context {
     }
 
     pub(crate) fn over(adapter: &'static Adapter, handle: Arc<Handle>) -> Self {
-        if adapter.driver == Driver::Oclgrind {
-            // It runs kernels inside the call that waits, and loses work when two such calls meet.
+        if adapter.quirks.is_single_threaded {
             api::serialise_calls();
         }
         Self { adapter, samplers: Samplers::default(), device_queue: OnceLock::new(), handle }
     }
 
     pub(crate) fn device(&self) -> cl_device_id {
-        self.adapter.device.id()
+        self.adapter.device
     }
 
     pub(crate) fn create_queue(&self, properties: cl_command_queue_properties) -> Result<Handle> {
@@ -82,6 +80,11 @@ impl Context {
         if let Some(queue) = self.device_queue.get() {
             return Ok(queue.raw());
         }
+        const NAME: &str = "clCreateCommandQueueWithProperties";
+        let Some(functions) = &Loader::get()?.device_queues else {
+            bail!(Unsupported, "the OpenCL loader lacks {NAME}");
+        };
+        let function = functions.clCreateCommandQueueWithProperties;
         let kind = CL_QUEUE_ON_DEVICE
             | CL_QUEUE_ON_DEVICE_DEFAULT
             | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
@@ -89,8 +92,7 @@ impl Context {
         let (context, device) = (self.handle.raw(), self.device());
         // SAFETY: the list ends in zero. Two threads that race here get the same queue.
         let queue = unsafe {
-            let raw =
-                create!(clCreateCommandQueueWithProperties(context, device, properties.as_ptr()))?;
+            let raw = create!(function as NAME, (context, device, properties.as_ptr()))?;
             Handle::new(Class::Queue, raw)
         };
         Ok(self.device_queue.get_or_init(|| queue).raw())

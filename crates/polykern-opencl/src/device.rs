@@ -1,17 +1,18 @@
 use std::sync::Arc;
 
-use opencl3::error_codes::{CL_INVALID_BUFFER_SIZE, CL_MAP_FAILURE, CL_OUT_OF_RESOURCES};
+use opencl_sys::{CL_INVALID_BUFFER_SIZE, CL_MAP_FAILURE, CL_OUT_OF_RESOURCES};
 use polykern_core::{
     Binary, Buffer, Device, DeviceInfo, Error, ErrorKind, HostMemory, ImageInfo, Module, Queue,
     RawBuffer, RawContext, RawQueue, Result, Unit,
 };
 
-use crate::api::status_of;
 use crate::buffer::{ClBuffer, MappedMemory};
 use crate::context::Context;
+use crate::discovery::Adapter;
 use crate::import;
 use crate::module::ClModule;
 use crate::queue::ClQueue;
+use crate::status::status_of;
 
 #[derive(Debug)]
 pub(crate) struct ClDevice {
@@ -41,7 +42,9 @@ impl Device for ClDevice {
     fn compiler_identity(&self) -> Result<String> {
         let DeviceInfo { name, driver, architecture, .. } = self.info();
         let architecture = architecture.as_deref().unwrap_or_default();
-        Ok(format!("opencl {}; {driver}; {name} {architecture}", env!("CARGO_PKG_VERSION")))
+        let Adapter { platform_version, .. } = self.context.adapter;
+        let release = env!("CARGO_PKG_VERSION");
+        Ok(format!("opencl {release}; {platform_version}; {driver}; {name} {architecture}"))
     }
 
     fn compile(&self, unit: &Unit) -> Result<Box<dyn Module>> {
@@ -51,6 +54,10 @@ impl Device for ClDevice {
     unsafe fn load(&self, binary: Binary) -> Result<Box<dyn Module>> {
         // SAFETY: the caller vouches for the binary.
         Ok(self.made(unsafe { ClModule::load(&self.context, binary) })?)
+    }
+
+    fn load_built_in(&self, name: &str) -> Result<Box<dyn Module>> {
+        Ok(self.made(ClModule::built_in(&self.context, name))?)
     }
 
     fn new_queue(&self) -> Result<Box<dyn Queue>> {
@@ -103,11 +110,11 @@ fn allocation_error(error: Error) -> Error {
 
 #[cfg(test)]
 mod tests {
-    use opencl3::error_codes::{CL_INVALID_COMMAND_QUEUE, CL_INVALID_VALUE};
+    use opencl_sys::{CL_INVALID_COMMAND_QUEUE, CL_INVALID_VALUE};
 
     use super::*;
-    use crate::api::failure;
     use crate::discovery::adapters;
+    use crate::status::failure;
 
     /// That is how NVIDIA's driver refuses to map memory once a kernel has faulted.
     #[test]

@@ -2,40 +2,35 @@
 
 use std::sync::OnceLock;
 
-use opencl3::device::{
-    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
-    CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, CL_FP_DENORM, CL_FP_INF_NAN, CL_FP_ROUND_TO_NEAREST,
-    Device,
-};
-use opencl3::error_codes::{CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR, ClError};
-use opencl3::platform::{Platform, get_platforms};
+use opencl_sys::{self as cl, cl_device_id, cl_platform_id, cl_uint};
 use polykern_core::{
     Capability, DeviceInfo, DeviceKind, Language, Result, bail, error, format_uuid,
 };
 
-use crate::api::failure;
+use crate::api::{Answer, list, query};
 use crate::environment::preserving_lists;
+use crate::loader::Loader;
+use crate::quirks::Quirks;
+use crate::status::status_of;
 
 /// A device that is not yet open.
 #[derive(Debug)]
 pub(crate) struct Adapter {
-    pub(crate) platform: Platform,
-    pub(crate) device: Device,
-    pub(crate) driver: Driver,
+    pub(crate) platform: cl_platform_id,
+    pub(crate) device: cl_device_id,
+    /// Apple's driver has had one version through all releases, and only this changes.
+    pub(crate) platform_version: String,
+    /// The OpenCL that the device has, major and minor.
+    pub(crate) version: (u32, u32),
     pub(crate) pointer_size: usize,
-    /// Whether launches need [`turns`](crate::turns).
-    pub(crate) takes_turns: bool,
+    pub(crate) quirks: Quirks,
     pub(crate) info: DeviceInfo,
 }
 
-/// The drivers that need special treatment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Driver {
-    Nvidia,
-    Pocl,
-    Oclgrind,
-    Other,
-}
+// SAFETY: platforms and devices last, and OpenCL's calls on them are thread-safe.
+unsafe impl Send for Adapter {}
+// SAFETY: as above.
+unsafe impl Sync for Adapter {}
 
 /// The usable devices, in the loader's order.
 pub(crate) fn adapters() -> Result<&'static [Adapter]> {
@@ -46,12 +41,13 @@ pub(crate) fn adapters() -> Result<&'static [Adapter]> {
 
 fn discover() -> Result<Vec<Adapter>> {
     const ADVICE: &str = "install your GPU's driver, or PoCL for the CPU";
-    if let Err(cause) = cl3::load_library() {
-        bail!(Unavailable, "no OpenCL loader ({cause}): {ADVICE}");
+    if let Err(cause) = Loader::get() {
+        bail!(Unavailable, "{cause}: {ADVICE}");
     }
-    let platforms = match get_platforms() {
-        Err(ClError(CL_PLATFORM_NOT_FOUND_KHR)) => Vec::new(),
-        listed => listed.map_err(|ClError(status)| failure("clGetPlatformIDs", status))?,
+    // SAFETY: it lists pointers.
+    let platforms = match unsafe { list!(clGetPlatformIDs()) } {
+        Err(error) if status_of(&error) == Some(cl::CL_PLATFORM_NOT_FOUND_KHR) => Vec::new(),
+        listed => listed?,
     };
     if platforms.is_empty() {
         bail!(Unavailable, "the OpenCL loader finds no platform: {ADVICE}");
@@ -60,7 +56,8 @@ fn discover() -> Result<Vec<Adapter>> {
     let mut adapters = Vec::new();
     let mut problems = Vec::new();
     for platform in platforms {
-        let name = platform.name().unwrap_or_else(|_| "an unnamed platform".into());
+        let name = about_platform(platform, cl::CL_PLATFORM_NAME)
+            .unwrap_or_else(|_| "an unnamed platform".into());
         for adapter in adapters_of(platform, &name) {
             match adapter {
                 Ok(adapter) => adapters.push(adapter),
@@ -77,150 +74,176 @@ fn discover() -> Result<Vec<Adapter>> {
     Ok(adapters)
 }
 
-fn adapters_of(platform: Platform, name: &str) -> Vec<Result<Adapter>> {
-    match platform.get_devices(CL_DEVICE_TYPE_ALL) {
+fn about_platform(platform: cl_platform_id, which: cl_uint) -> Result<String> {
+    // SAFETY: the loader has listed the platform.
+    unsafe { query!(clGetPlatformInfo(platform, which)) }
+}
+
+fn adapters_of(platform: cl_platform_id, name: &str) -> Vec<Result<Adapter>> {
+    // SAFETY: the loader has listed the platform, and this lists pointers.
+    match unsafe { list!(clGetDeviceIDs(platform, cl::CL_DEVICE_TYPE_ALL)) } {
         Ok(ids) if !ids.is_empty() => {
-            ids.into_iter().map(|id| Adapter::new(platform, name, Device::new(id))).collect()
+            ids.into_iter().map(|device| Adapter::new(platform, name, device)).collect()
         }
-        Ok(_) | Err(ClError(CL_DEVICE_NOT_FOUND)) => vec![Err(error!(Unavailable, "no device"))],
-        Err(ClError(status)) => vec![Err(failure("clGetDeviceIDs", status))],
+        Err(error) if status_of(&error) != Some(cl::CL_DEVICE_NOT_FOUND) => vec![Err(error)],
+        _ => vec![Err(error!(Unavailable, "no device"))],
     }
 }
 
 impl Adapter {
-    fn new(platform: Platform, platform_name: &str, device: Device) -> Result<Self> {
-        let failed = |ClError(status)| failure("clGetDeviceInfo", status);
-        let version = device.version().map_err(failed)?;
-        if version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1") {
+    fn new(platform: cl_platform_id, platform_name: &str, device: cl_device_id) -> Result<Self> {
+        let mut it = Self {
+            platform,
+            device,
+            platform_version: about_platform(platform, cl::CL_PLATFORM_VERSION)?,
+            version: (0, 0),
+            pointer_size: 0,
+            quirks: Quirks::default(),
+            info: DeviceInfo::default(),
+        };
+        let version: String = it.ask(cl::CL_DEVICE_VERSION)?;
+        let mut numbers = version.split([' ', '.']).skip(1).map(|it| it.parse().unwrap_or(0));
+        it.version = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
+        if it.version < (1, 2) {
             bail!(Unsupported, "a device has {version}, and 1.2 is the oldest that works");
         }
-        if !device.available().map_err(failed)? {
+        if it.ask::<u32>(cl::CL_DEVICE_AVAILABLE)? == 0 {
             bail!(Unavailable, "a device is not available");
         }
-        let driver = match platform_name {
-            "NVIDIA CUDA" => Driver::Nvidia,
-            "Portable Computing Language" => Driver::Pocl,
-            "Oclgrind" => Driver::Oclgrind,
-            _ => Driver::Other,
+        let release: String = it.ask(cl::CL_DRIVER_VERSION)?;
+        it.quirks = Quirks::of(platform_name, &release);
+        it.pointer_size = it.count(cl::CL_DEVICE_ADDRESS_BITS)? / 8;
+        it.info = it.describe()?;
+        // Oclgrind has its name in its version.
+        let release = release.trim_start_matches(platform_name).trim();
+        it.info.driver = format!("{platform_name} {release}");
+        Ok(it)
+    }
+
+    /// A fact about the device. `T` is the type that the specification gives it.
+    pub(crate) fn ask<T: Answer>(&self, which: cl_uint) -> Result<T> {
+        // SAFETY: the platform has listed the device, and any bytes are a valid answer.
+        unsafe { query!(clGetDeviceInfo(self.device, which)) }
+    }
+
+    /// A fact that is a `cl_uint`.
+    pub(crate) fn count(&self, which: cl_uint) -> Result<usize> {
+        Ok(self.ask::<u32>(which)? as usize)
+    }
+
+    fn describe(&self) -> Result<DeviceInfo> {
+        let extensions: String = self.ask(cl::CL_DEVICE_EXTENSIONS)?;
+        let has = |extension: &str| extensions.split_whitespace().any(|listed| listed == extension);
+        let extents: Vec<usize> = self.ask(cl::CL_DEVICE_MAX_WORK_ITEM_SIZES)?;
+        let quirks = &self.quirks;
+
+        let mut info = DeviceInfo::default();
+        info.name = self.ask(cl::CL_DEVICE_NAME)?;
+        info.vendor = self.ask(cl::CL_DEVICE_VENDOR)?;
+        info.language = Language::OpenCl;
+        // Oclgrind claims to be both.
+        let types = cl::CL_DEVICE_TYPE_GPU | cl::CL_DEVICE_TYPE_CPU;
+        info.kind = match self.ask::<u64>(cl::CL_DEVICE_TYPE)? & types {
+            cl::CL_DEVICE_TYPE_GPU => DeviceKind::Gpu,
+            cl::CL_DEVICE_TYPE_CPU => DeviceKind::Cpu,
+            _ => DeviceKind::Other,
         };
-        let release = device.driver_version().map_err(failed)?;
-        let info = describe(&device, driver, platform_name, &release).map_err(failed)?;
-        let pointer_size = device.address_bits().map_err(failed)? as usize / 8;
-        let takes_turns =
-            driver == Driver::Pocl && matches!(release.as_bytes(), [..=b'5', b'.', ..]);
-        Ok(Self { platform, device, driver, pointer_size, takes_turns, info })
-    }
-}
+        info.compute_units = self.count(cl::CL_DEVICE_MAX_COMPUTE_UNITS)?;
+        info.memory = self.ask(cl::CL_DEVICE_GLOBAL_MEM_SIZE)?;
+        info.max_allocation = self.ask(cl::CL_DEVICE_MAX_MEM_ALLOC_SIZE)?;
+        info.local_memory = self.ask::<u64>(cl::CL_DEVICE_LOCAL_MEM_SIZE)? as usize;
+        info.constant_memory = self.ask(cl::CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)?;
+        info.max_group_size = self.ask(cl::CL_DEVICE_MAX_WORK_GROUP_SIZE)?;
+        info.max_group_extent = [0, 1, 2].map(|side| extents.get(side).copied().unwrap_or(1));
+        // OpenCL has no query for these. Drivers count groups in 32 bits.
+        let [along, across] =
+            [None, quirks.max_groups_across].map(|it| it.unwrap_or(i32::MAX as usize));
+        info.max_groups = [along, across, across];
+        let is_narrow = self.pointer_size == size_of::<u32>();
+        info.max_work_items = quirks.max_work_items.or(is_narrow.then_some(u32::MAX as usize));
+        info.view_alignment = (self.count(cl::CL_DEVICE_MEM_BASE_ADDR_ALIGN)? / 8).max(1);
+        info.widest_access = size_of::<[u64; 16]>();
+        info.max_fill_pattern = size_of::<[u64; 16]>();
+        let built_in = self.ask::<String>(cl::CL_DEVICE_BUILT_IN_KERNELS).unwrap_or_default();
+        let built_in = built_in.split(';').map(str::trim).filter(|name| !name.is_empty());
+        info.built_in_kernels = built_in.map(String::from).collect();
+        let has_images = self.count(cl::CL_DEVICE_IMAGE_SUPPORT)? != 0;
+        if has_images {
+            info.max_image2d = [
+                self.ask(cl::CL_DEVICE_IMAGE2D_MAX_WIDTH)?,
+                self.ask(cl::CL_DEVICE_IMAGE2D_MAX_HEIGHT)?,
+            ];
+            info.max_image3d = [
+                self.ask(cl::CL_DEVICE_IMAGE3D_MAX_WIDTH)?,
+                self.ask(cl::CL_DEVICE_IMAGE3D_MAX_HEIGHT)?,
+                self.ask(cl::CL_DEVICE_IMAGE3D_MAX_DEPTH)?,
+            ];
+        }
 
-fn describe(
-    device: &Device,
-    driver: Driver,
-    platform: &str,
-    release: &str,
-) -> opencl3::Result<DeviceInfo> {
-    let extensions = device.extensions()?;
-    let has = |extension: &str| extensions.split_whitespace().any(|listed| listed == extension);
-    let extents = device.max_work_item_sizes()?;
+        if has("cl_nv_device_attribute_query") {
+            self.describe_nvidia(&mut info);
+        }
+        if has("cl_amd_device_attribute_query") && info.kind == DeviceKind::Gpu {
+            self.describe_amd(&mut info);
+        }
+        if has("cl_khr_device_uuid") {
+            info.uuid = self.ask(cl::CL_DEVICE_UUID_KHR).ok().and_then(format_uuid);
+        }
+        if has("cl_khr_pci_bus_info")
+            && let Ok([domain, bus, slot, function]) =
+                self.ask::<[u32; 4]>(cl::CL_DEVICE_PCI_BUS_INFO_KHR)
+        {
+            info.pci_address = Some(format_pci(domain, bus, slot, function));
+        }
 
-    let mut info = DeviceInfo::default();
-    info.name = device.name()?.trim().into();
-    info.vendor = device.vendor()?.trim().into();
-    // Oclgrind has its name in its version.
-    info.driver = format!("{platform} {}", release.trim_start_matches(platform).trim());
-    info.language = Language::OpenCl;
-    // Oclgrind claims to be both.
-    info.kind = match device.dev_type()? & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU) {
-        CL_DEVICE_TYPE_GPU => DeviceKind::Gpu,
-        CL_DEVICE_TYPE_CPU => DeviceKind::Cpu,
-        _ => DeviceKind::Other,
-    };
-    info.compute_units = device.max_compute_units()? as usize;
-    info.memory = device.global_mem_size()?;
-    info.max_allocation = device.max_mem_alloc_size()?;
-    info.local_memory = device.local_mem_size()? as usize;
-    info.constant_memory = device.max_constant_buffer_size()?;
-    info.max_group_size = device.max_work_group_size()?;
-    info.max_group_extent = [0, 1, 2].map(|side| extents.get(side).copied().unwrap_or(1));
-    // OpenCL has no query for these. Drivers count groups in 32 bits.
-    info.max_groups = [i32::MAX as usize; 3];
-    if driver == Driver::Nvidia {
-        info.max_groups[1..].fill(65_535);
-    }
-    info.view_alignment = (device.mem_base_addr_align()? as usize / 8).max(1);
-    info.max_fill_pattern = 128;
-    let has_images = device.image_support()?;
-    if has_images {
-        info.max_image2d = [device.image2d_max_width()?, device.image2d_max_height()?];
-        info.max_image3d = [
-            device.image3d_max_width()?,
-            device.image3d_max_height()?,
-            device.image3d_max_depth()?,
+        let exact = cl::CL_FP_DENORM
+            | cl::CL_FP_INF_NAN
+            | cl::CL_FP_ROUND_TO_NEAREST
+            | cl::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+        let is_exact = self.ask::<u64>(cl::CL_DEVICE_SINGLE_FP_CONFIG)? & exact == exact;
+        let atomics64 = has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics");
+        let device_queues = self.count(cl::CL_DEVICE_MAX_ON_DEVICE_QUEUES).unwrap_or(0);
+        let capabilities = [
+            (Capability::BoundsChecks, quirks.checks_bounds),
+            (Capability::DeclaredLocalMemory, !quirks.hides_local_memory),
+            (Capability::Fp64, has("cl_khr_fp64")),
+            (Capability::Fp16, has("cl_khr_fp16")),
+            (Capability::Atomics64, atomics64),
+            (Capability::Images, has_images),
+            (Capability::Image3dWrites, has_images && has("cl_khr_3d_image_writes")),
+            (Capability::Deterministic, is_exact),
+            (Capability::StoredBinaries, !quirks.has_dear_binaries),
+            (Capability::DeviceQueues, device_queues > 0),
+            (Capability::OverlappingViews, quirks.has_flat_memory),
         ];
+        info.capabilities = capabilities.into_iter().filter(|it| it.1).map(|it| it.0).collect();
+        Ok(info)
     }
 
-    if has("cl_nv_device_attribute_query") {
-        describe_nvidia(device, &mut info);
-    }
-    if has("cl_amd_device_attribute_query") && info.kind == DeviceKind::Gpu {
-        describe_amd(device, &mut info);
-    }
-    if has("cl_khr_device_uuid") {
-        info.uuid = device.uuid_khr().ok().and_then(format_uuid);
-    }
-    if has("cl_khr_pci_bus_info")
-        && let Ok(pci) = device.pcibusinfokhr_intel()
-    {
-        info.pci_address =
-            Some(format_pci(pci.pci_domain, pci.pci_bus, pci.pci_device, pci.pci_function));
+    fn describe_nvidia(&self, info: &mut DeviceInfo) {
+        let [warp, major, minor, bus, slot] = [
+            cl::CL_DEVICE_WARP_SIZE_NV,
+            cl::CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV,
+            cl::CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV,
+            cl::CL_DEVICE_PCI_BUS_ID_NV,
+            cl::CL_DEVICE_PCI_SLOT_ID_NV,
+        ]
+        .map(|which| self.ask::<u32>(which).ok());
+        info.subgroup_size = warp.map(|size| size as usize);
+        info.architecture = major.zip(minor).map(|(major, minor)| format!("sm_{major}{minor}"));
+        info.pci_address = bus.zip(slot).map(|(bus, slot)| format_pci(0, bus, slot >> 3, slot & 7));
     }
 
-    let exact =
-        CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-    let atomics64 = has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics");
-    // After version 3, PoCL answers zero for every kernel.
-    let tells_local_memory =
-        driver != Driver::Pocl || matches!(release.get(..2), Some("1." | "3."));
-    let capabilities = [
-        (Capability::BoundsChecks, driver == Driver::Oclgrind),
-        (Capability::DeclaredLocalMemory, tells_local_memory),
-        (Capability::Fp64, has("cl_khr_fp64")),
-        (Capability::Fp16, has("cl_khr_fp16")),
-        (Capability::Atomics64, atomics64),
-        (Capability::Images, has_images),
-        (Capability::Image3dWrites, has_images && has("cl_khr_3d_image_writes")),
-        (Capability::Deterministic, device.single_fp_config()? & exact == exact),
-        // PoCL takes many times the build to hand out a binary, and Oclgrind builds in no time.
-        (Capability::StoredBinaries, !matches!(driver, Driver::Pocl | Driver::Oclgrind)),
-        (Capability::DeviceQueues, device.max_on_device_queues().is_ok_and(|count| count > 0)),
-    ];
-    info.capabilities = capabilities
-        .into_iter()
-        .filter_map(|(capability, has)| has.then_some(capability))
-        .collect();
-    Ok(info)
-}
-
-fn describe_nvidia(device: &Device, info: &mut DeviceInfo) {
-    info.subgroup_size = device.wrap_size_nv().ok().map(|size| size as usize);
-    if let (Ok(major), Ok(minor)) =
-        (device.compute_capability_major_nv(), device.compute_capability_minor_nv())
-    {
-        info.architecture = Some(format!("sm_{major}{minor}"));
-    }
-    if let (Ok(bus), Ok(slot)) = (device.pci_bus_id_nv(), device.pci_slot_id_nv()) {
-        info.pci_address = Some(format_pci(0, bus, slot >> 3, slot & 7));
-    }
-}
-
-fn describe_amd(device: &Device, info: &mut DeviceInfo) {
-    info.subgroup_size = device.wavefront_width_amd().ok().map(|size| size as usize);
-    // AMD names a device after its instruction set, and has the product under another query.
-    if let Some(board) = device.board_name_amd().ok().filter(|board| !board.is_empty()) {
-        info.architecture = Some(std::mem::replace(&mut info.name, board));
-    }
-    if let Ok(pci) = device.topology_amd() {
-        let [bus, slot, function] = [pci.bus, pci.device, pci.function].map(u32::from);
-        info.pci_address = Some(format_pci(0, bus, slot, function));
+    fn describe_amd(&self, info: &mut DeviceInfo) {
+        info.subgroup_size = self.count(cl::CL_DEVICE_WAVEFRONT_WIDTH_AMD).ok();
+        // AMD names a device after its instruction set, and has the product under another query.
+        let board = self.ask::<String>(cl::CL_DEVICE_BOARD_NAME_AMD).ok();
+        if let Some(board) = board.filter(|board| !board.is_empty()) {
+            info.architecture = Some(std::mem::replace(&mut info.name, board));
+        }
+        if let Ok([.., bus, slot, function]) = self.ask::<[u8; 24]>(cl::CL_DEVICE_TOPOLOGY_AMD) {
+            info.pci_address = Some(format_pci(0, bus.into(), slot.into(), function.into()));
+        }
     }
 }
 

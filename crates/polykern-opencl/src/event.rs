@@ -1,21 +1,19 @@
 use std::ops::Range;
-use std::ptr::null_mut;
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use opencl3::error_codes::CL_PROFILING_INFO_NOT_AVAILABLE;
-use opencl3::event::{
+use opencl_sys::{
     CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_PROFILING_COMMAND_END,
-    CL_PROFILING_COMMAND_START,
+    CL_PROFILING_COMMAND_START, CL_PROFILING_INFO_NOT_AVAILABLE, cl_event, cl_profiling_info,
 };
-use opencl3::types::{cl_event, cl_profiling_info};
 use polykern_core::{Event, Result, downcast};
 
-use crate::api::{Class, Handle, call, failure, fault, status_of};
+use crate::api::{Class, Handle, call, query};
 use crate::context::Context;
+use crate::status::{failure, fault, status_of};
 
-/// With several threads at work, NVIDIA's driver can end a wait before it has the timestamps.
+/// How long after a wait a driver may take to have the timestamps.
 const LATEST_TIMESTAMP: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
@@ -44,10 +42,14 @@ impl ClEvent {
 
     /// A reading of the device's clock, in nanoseconds.
     fn timestamp(&self, which: cl_profiling_info) -> Result<u64> {
-        let is_late = |error: &_| status_of(error) == Some(CL_PROFILING_INFO_NOT_AVAILABLE);
+        let is_late = |error: &_| {
+            self.context.adapter.quirks.has_late_timestamps
+                && status_of(error) == Some(CL_PROFILING_INFO_NOT_AVAILABLE)
+        };
         let start = Instant::now();
         loop {
-            match self.query_timestamp(which) {
+            // SAFETY: the event is alive.
+            match unsafe { query!(clGetEventProfilingInfo(self.raw(), which)) } {
                 Err(error) if is_late(&error) && start.elapsed() < LATEST_TIMESTAMP => {
                     tracing::debug!("a timestamp is late");
                     self.wait()?;
@@ -58,35 +60,29 @@ impl ClEvent {
         }
     }
 
-    fn query_timestamp(&self, which: cl_profiling_info) -> Result<u64> {
-        let mut time = 0u64;
-        let out = (&raw mut time).cast();
-        // SAFETY: the event is alive, and `out` has room for the value.
-        unsafe {
-            call!(clGetEventProfilingInfo(self.raw(), which, size_of::<u64>(), out, null_mut()))
-        }?;
-        Ok(time)
+    /// What the driver says, which does not yet make the command's writes visible.
+    pub(crate) fn has_ended(&self) -> Result<bool> {
+        // SAFETY: the event is alive.
+        let status =
+            unsafe { query!(clGetEventInfo(self.raw(), CL_EVENT_COMMAND_EXECUTION_STATUS)) };
+        match status.map_err(fault)? {
+            status @ ..0 => Err(fault(failure("an enqueued command", status))),
+            status => Ok(status == CL_COMPLETE),
+        }
     }
 }
 
 impl Event for ClEvent {
     fn is_complete(&self) -> Result<bool> {
-        let mut status = 0i32;
-        let (which, out) = (CL_EVENT_COMMAND_EXECUTION_STATUS, (&raw mut status).cast());
-        // SAFETY: the event is alive, and `out` has room for the value.
-        unsafe { call!(clGetEventInfo(self.raw(), which, size_of::<i32>(), out, null_mut())) }
-            .map_err(fault)?;
-        if status < 0 {
-            return Err(fault(failure("an enqueued command", status)));
-        }
-        Ok(status == CL_COMPLETE)
+        // Only a wait is a synchronisation point.
+        if self.has_ended()? { self.wait().map(|()| true) } else { Ok(false) }
     }
 
     fn wait(&self) -> Result<()> {
         // SAFETY: the list holds one event, which is alive.
         let waited = unsafe { call!(clWaitForEvents(1, &self.raw())) };
         // The event's own status names the cause, and some drivers report a failure only there.
-        self.is_complete()?;
+        self.has_ended()?;
         waited.map_err(fault)
     }
 

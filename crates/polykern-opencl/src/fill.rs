@@ -2,14 +2,13 @@
 
 use std::ptr::{null, null_mut};
 
-use opencl3::memory::CL_MEM_READ_WRITE;
-use opencl3::types::{cl_event, cl_mem};
+use opencl_sys::{CL_MEM_READ_WRITE, cl_event, cl_mem};
 use polykern_core::Result;
 
 use crate::api::call;
 use crate::queue::ClQueue;
 
-/// NVIDIA's fill counts in 32 bits: beyond this it hangs, or fills the wrong bytes.
+/// As far as a fill that counts in 32 bits reaches.
 const FARTHEST_END: usize = i32::MAX as usize;
 /// A multiple of every pattern's length, and small enough to stay in a GPU's cache.
 const STAMP_SIZE: usize = 16 << 20;
@@ -27,7 +26,7 @@ pub(crate) unsafe fn fill(
     event: *mut cl_event,
 ) -> Result<()> {
     let raw = queue.raw();
-    if offset + size <= FARTHEST_END {
+    if offset + size <= FARTHEST_END || !queue.context().adapter.quirks.has_short_fills {
         let (pattern, length) = (pattern.as_ptr().cast(), pattern.len());
         // SAFETY: passed on to the caller. The driver copies the pattern at once.
         return unsafe {

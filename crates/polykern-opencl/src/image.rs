@@ -5,20 +5,18 @@ use std::collections::hash_map::Entry;
 use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError};
 
-use opencl3::memory::{
+use opencl_sys::{
     CL_ADDRESS_CLAMP, CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_MIRRORED_REPEAT, CL_ADDRESS_REPEAT,
     CL_FILTER_LINEAR, CL_FILTER_NEAREST, CL_FLOAT, CL_HALF_FLOAT, CL_MEM_OBJECT_IMAGE2D,
     CL_MEM_OBJECT_IMAGE3D, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY, CL_R, CL_RG,
     CL_RGBA, CL_SIGNED_INT8, CL_SIGNED_INT16, CL_SIGNED_INT32, CL_SNORM_INT8, CL_SNORM_INT16,
     CL_UNORM_INT8, CL_UNORM_INT16, CL_UNSIGNED_INT8, CL_UNSIGNED_INT16, CL_UNSIGNED_INT32,
-    get_supported_image_formats,
+    cl_image_desc, cl_image_format, cl_mem_flags, cl_sampler,
 };
-use opencl3::types::{cl_image_desc, cl_image_format, cl_mem_flags, cl_sampler};
 use polykern_core::{Access, Addressing, Filter, ImageInfo, Result, SamplerInfo, Scalar, bail};
 
-use crate::api::{Class, Handle, create, failure};
+use crate::api::{Class, Handle, create, list};
 use crate::context::Context;
-use crate::discovery::Driver;
 
 /// Makes an image, with `flags` beside those of its access.
 pub(crate) fn create(context: &Context, image: &ImageInfo, flags: cl_mem_flags) -> Result<Handle> {
@@ -44,14 +42,14 @@ pub(crate) fn create(context: &Context, image: &ImageInfo, flags: cl_mem_flags) 
         num_samples: 0,
         buffer: null_mut(),
     };
-    // PoCL lists this format, and reads every pixel of it as 234.
-    let is_broken = context.adapter.driver == Driver::Pocl
+    let is_broken = context.adapter.quirks.misreads_half_images
         && (image.channel, image.channels) == (Scalar::F16, 1);
     let (context, format) = (context.handle.raw(), format(image)?);
 
     // Drivers differ in how they refuse a format.
-    let supported = get_supported_image_formats(context, access, shape.image_type)
-        .map_err(|status| failure("clGetSupportedImageFormats", status))?;
+    // SAFETY: the context is alive, and a format is two numbers.
+    let supported =
+        unsafe { list!(clGetSupportedImageFormats(context, access, shape.image_type)) }?;
     let parts = |it: &cl_image_format| (it.image_channel_order, it.image_channel_data_type);
     if is_broken || !supported.iter().any(|listed| parts(listed) == parts(&format)) {
         bail!(Unsupported, "the driver has no such pixel format: try four channels");

@@ -4,22 +4,23 @@ use std::ffi::c_void;
 use std::ptr::null;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use opencl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES};
-use opencl3::kernel::{
+use opencl_sys::{
+    CL_DEVICE_REGISTERS_PER_BLOCK_NV, CL_INVALID_WORK_GROUP_SIZE, CL_KERNEL_GLOBAL_WORK_SIZE,
     CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
-    CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE, get_kernel_work_group_info,
+    CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES, cl_command_queue,
+    cl_event, cl_kernel, cl_mem,
 };
-use opencl3::types::{cl_command_queue, cl_event, cl_kernel, cl_mem};
 use polykern_core::{
     ArgInfo, ArgKind, ArgValue, Error, ErrorKind, Kernel, KernelInfo, KernelLimits, Launch, Result,
     bail, downcast, downcast_unchecked, error,
 };
 
-use crate::api::{Handle, call, failure, status_of};
+use crate::api::{Handle, call};
 use crate::buffer::ClBuffer;
 use crate::context::Context;
-use crate::discovery::{Adapter, Driver};
+use crate::discovery::Adapter;
 use crate::program::Program;
+use crate::status::status_of;
 
 #[derive(Debug)]
 pub(crate) struct ClKernel {
@@ -37,26 +38,26 @@ impl ClKernel {
     pub(crate) fn new(program: &Arc<Program>, info: &KernelInfo) -> Result<Self> {
         let handle = program.create_kernel(&info.symbol)?;
         let adapter = program.context.adapter;
-        let query = |which| {
-            get_kernel_work_group_info(handle.raw(), adapter.device.id(), which)
-                .map_err(|status| failure("clGetKernelWorkGroupInfo", status))
-        };
-        let promised_group_size = query(CL_KERNEL_WORK_GROUP_SIZE)?.to_size();
+        let promised_group_size = program.about(&handle, CL_KERNEL_WORK_GROUP_SIZE)?;
 
         let mut limits = KernelLimits::default();
         limits.registers = program.log.registers(&info.symbol);
-        limits.max_group_size = match adapter.driver {
-            Driver::Nvidia => nvidia_group_limit(adapter, limits.registers),
-            _ => promised_group_size,
+        limits.max_group_size = match adapter.quirks.understates_group_size {
+            true => group_limit(adapter, limits.registers),
+            false => promised_group_size,
         };
         if let Some(required) = info.required_group_size {
             let required = required.into_iter().fold(1, usize::saturating_mul);
             limits.max_group_size = limits.max_group_size.min(required);
         }
         limits.preferred_multiple =
-            query(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)?.to_size().max(1);
-        limits.local_memory = query(CL_KERNEL_LOCAL_MEM_SIZE)?.to_ulong() as usize;
-        limits.private_memory = query(CL_KERNEL_PRIVATE_MEM_SIZE)?.to_ulong() as usize;
+            program.about::<usize>(&handle, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)?.max(1);
+        limits.local_memory = program.about::<u64>(&handle, CL_KERNEL_LOCAL_MEM_SIZE)? as usize;
+        limits.private_memory = program.about::<u64>(&handle, CL_KERNEL_PRIVATE_MEM_SIZE)? as usize;
+        if program.is_built_in {
+            let sides = program.about::<[usize; 3]>(&handle, CL_KERNEL_GLOBAL_WORK_SIZE).ok();
+            limits.max_work_items = sides.filter(|sides| !sides.contains(&0));
+        }
 
         let slots = Mutex::new(info.args.iter().map(Slot::new).collect());
         let (symbol, program) = (info.symbol.as_str().into(), program.clone());
@@ -134,12 +135,12 @@ impl Kernel for ClKernel {
     }
 }
 
-/// NVIDIA's driver answers 256 whatever the kernel, though only registers limit a group. It names
-/// them in the build log, except when the build came from its own cache.
-fn nvidia_group_limit(adapter: &Adapter, registers: Option<usize>) -> usize {
+/// The group that the registers allow. NVIDIA names them in the build log, except when the build came
+/// from its own cache.
+fn group_limit(adapter: &Adapter, registers: Option<usize>) -> usize {
     let limit = adapter.info.max_group_size;
-    match (registers, adapter.device.registers_per_block_nv()) {
-        (Some(used), Ok(available)) => limit.min(items_in_registers(used, available as usize)),
+    match (registers, adapter.count(CL_DEVICE_REGISTERS_PER_BLOCK_NV)) {
+        (Some(used), Ok(available)) => limit.min(items_in_registers(used, available)),
         _ => limit,
     }
 }

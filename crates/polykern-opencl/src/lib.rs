@@ -1,6 +1,6 @@
 //! polykern's backend for OpenCL 1.2 and up.
 //!
-//! The loader is opened at run time: the paths in `OPENCL_DYLIB_PATH` first, then the system's.
+//! The loader is opened at run time, unless the process has one.
 
 mod api;
 mod buffer;
@@ -14,13 +14,17 @@ mod event;
 mod fill;
 mod image;
 mod import;
+mod include_folders;
 mod kernel;
+mod loader;
 mod module;
 mod names;
 mod parameterless;
 mod program;
 mod queue;
+mod quirks;
 mod reflection;
+mod status;
 mod turns;
 mod types;
 

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
-use polykern_core::{Binary, Buffer, Interface, Kernel, Module, Result, Unit, bail, error};
+use polykern_core::{Binary, Buffer, Error, Interface, Kernel, Module, Result, Unit, bail, error};
 
-use crate::build_input::{BuildInput, load_options};
+use crate::build_input::{BuildInput, c_options, usual_options};
 use crate::context::Context;
 use crate::kernel::ClKernel;
 use crate::program::Program;
@@ -30,21 +30,24 @@ impl ClModule {
         let (program, interface) = match Program::from_source(context, &input.text, &input.options)
         {
             Ok(program) => reflect(&program, &input).map(|interface| (program, interface)),
-            Err(error) if parameterless::may_explain(&error) => {
-                parameterless::build(context, &input, reflect)
+            Err(error) if context.adapter.quirks.needs_parameters => {
+                parameterless::build(context, &input, error, reflect)
             }
             Err(error) => Err(error),
         }
+        .map_err(|error| match error.driver_status() {
+            None => Error::new(error.kind(), input.folders.restore(&error.to_string())),
+            Some(_) => error,
+        })
         .map_err(|error| error.context(format_args!("cannot compile `{}`", unit.name)))?;
 
         let warnings = unresolved.iter().map(|name| {
-            tracing::warn!(unit = unit.name, r#type = name, "cannot resolve a parameter's type");
             let file = &unit.name;
             format!(
                 "{file}: warning: cannot resolve the type `{name}`, so its arguments go unchecked"
             )
         });
-        let messages = program.log.messages.lines().map(String::from);
+        let messages = program.log.messages.lines().map(|line| input.folders.restore(line));
         let log = messages.chain(warnings).collect::<Vec<_>>().join("\n");
         Ok(Self { program: Arc::new(program), interface, log })
     }
@@ -56,15 +59,22 @@ impl ClModule {
         if binary.code.is_empty() {
             bail!(Invalid, "the binary is empty");
         }
+        // What a binary does under other options than its first is up to the driver.
+        let options = binary.build_options.unwrap_or_else(|| usual_options(context.adapter));
         // SAFETY: the caller vouches for the code.
-        let program =
-            unsafe { Program::from_code(context, &binary.code, load_options(context.adapter)) }?;
+        let program = unsafe { Program::from_code(context, &binary.code, &c_options(options)?) }?;
         let interface = match binary.interface {
             Some(interface) => interface,
             // With no source, there is no compiler to ask about typedefs and structs.
             None => reflection::reflect(&program, |_| types::Resolved::new())?,
         };
         Ok(Self { program: Arc::new(program), interface, log: binary.log })
+    }
+
+    pub(crate) fn built_in(context: &Arc<Context>, name: &str) -> Result<Self> {
+        let program = Program::built_in(context, name)?;
+        let interface = reflection::reflect(&program, |_| types::Resolved::new())?;
+        Ok(Self { program: Arc::new(program), interface, log: String::new() })
     }
 }
 
@@ -91,6 +101,7 @@ impl Module for ClModule {
         let mut binary = Binary::new(self.program.code()?);
         binary.interface = Some(self.interface.clone());
         binary.log = self.log.clone();
+        binary.build_options = Some(self.program.options.to_string_lossy().into_owned());
         Ok(binary)
     }
 }

@@ -13,15 +13,12 @@ use crate::context::Context;
 use crate::program::Program;
 use crate::reflection;
 
-/// Whether a build may have failed for this reason.
-pub(crate) fn may_explain(error: &Error) -> bool {
-    error.to_string().contains("Parsing error near '}'")
-}
-
-/// `reflect` reads the signatures of a program that was built from the given input.
+/// `refusal` is how the usual build failed. `reflect` reads the signatures of a program that was
+/// built from the given input.
 pub(crate) fn build(
     context: &Arc<Context>,
     input: &BuildInput,
+    refusal: Error,
     reflect: impl FnOnce(&Program, &BuildInput) -> Result<Interface>,
 ) -> Result<(Program, Interface)> {
     let program = Program::from_source(context, &input.text, &input.options_without_arg_info())?;
@@ -32,10 +29,14 @@ pub(crate) fn build(
         }
     }
 
+    if symbols.is_empty() {
+        return Err(refusal);
+    }
+
     let macros =
         symbols.iter().map(|name| format!("#define {name}(pk_void) {name}(int pk_unused)\n"));
     let text = macros.collect::<String>() + &input.text;
-    let twin = BuildInput { text, options: input.options.clone() };
+    let twin = BuildInput { text, options: input.options.clone(), folders: Default::default() };
     let twin_program =
         Program::from_source(context, &twin.text, &twin.options).map_err(|error| {
             error.context(format_args!(
@@ -67,9 +68,10 @@ mod tests {
         for adapter in discovery::adapters()? {
             let (context, input) =
                 (Arc::new(Context::new(adapter)?), BuildInput::new(adapter, &unit)?);
-            let (program, interface) = build(&context, &input, |twin, _| {
-                reflection::reflect(twin, |_| types::Resolved::new())
-            })?;
+            let (program, interface) =
+                build(&context, &input, polykern_core::error!(Compile, "refused"), |twin, _| {
+                    reflection::reflect(twin, |_| types::Resolved::new())
+                })?;
             let mut signatures: Vec<_> =
                 interface.kernels.iter().map(ToString::to_string).collect();
             signatures.sort();

@@ -1,27 +1,31 @@
 //! A built program.
 
-use std::ffi::{CStr, CString};
-use std::ptr::null_mut;
+use std::ffi::{CStr, CString, c_void};
+use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use opencl3::error_codes::{
-    CL_BUILD_PROGRAM_FAILURE, CL_COMPILER_NOT_AVAILABLE, CL_INVALID_BINARY,
-    CL_INVALID_BUILD_OPTIONS, CL_INVALID_PROGRAM_EXECUTABLE,
-};
-use opencl3::program::{
-    CL_PROGRAM_BINARIES, CL_PROGRAM_BUILD_LOG, CL_PROGRAM_KERNEL_NAMES, CL_PROGRAM_NUM_KERNELS,
-    get_program_build_info, get_program_info,
+use opencl_sys::{
+    CL_BUILD_PROGRAM_FAILURE, CL_COMPILER_NOT_AVAILABLE, CL_DEVICE_IL_VERSION, CL_INVALID_BINARY,
+    CL_INVALID_BUILD_OPTIONS, CL_INVALID_OPERATION, CL_INVALID_PROGRAM_EXECUTABLE,
+    CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_BUILD_LOG, CL_PROGRAM_KERNEL_NAMES,
+    CL_PROGRAM_NUM_KERNELS, cl_context, cl_program,
 };
 use polykern_core::{Error, ErrorKind, Result, error};
 
-use crate::api::{Class, Handle, call, create, failure, status_of};
+use crate::api::{Answer, Class, Handle, call, create, query};
+use crate::build_input::c_options;
 use crate::build_log::BuildLog;
 use crate::context::Context;
+use crate::discovery::Adapter;
+use crate::loader::{Loader, functions};
+use crate::status::status_of;
 
 #[derive(Debug)]
 pub(crate) struct Program {
     handle: Handle,
     pub(crate) log: BuildLog,
+    pub(crate) options: CString,
+    pub(crate) is_built_in: bool,
     pub(crate) context: Arc<Context>,
 }
 
@@ -48,21 +52,17 @@ impl Program {
     ) -> Result<Self> {
         const SPIRV_MAGIC: [u8; 4] = 0x0723_0203_u32.to_ne_bytes();
         let (raw_context, start, length) = (context.handle.raw(), code.as_ptr(), code.len());
-        let is_spirv = code.starts_with(&SPIRV_MAGIC);
-        let Context { adapter, .. } = &**context;
-        if is_spirv && !adapter.device.il_version().is_ok_and(|formats| formats.contains("SPIR-V"))
-        {
-            return Err(error!(Unsupported, "{} does not take SPIR-V", adapter.info.name));
-        }
         // SAFETY: the lists hold one device and its code, which the caller vouches for.
         let handle = unsafe {
-            let raw = if is_spirv {
-                create!(clCreateProgramWithIL(raw_context, start.cast(), length))
+            let raw = if code.starts_with(&SPIRV_MAGIC) {
+                let function = spirv_entry(context.adapter)?;
+                create!(function as "clCreateProgramWithIL", (raw_context, start.cast(), length))
             } else {
+                let device = &context.device();
                 create!(clCreateProgramWithBinary(
                     raw_context,
                     1,
-                    &context.device(),
+                    device,
                     &length,
                     &start,
                     null_mut()
@@ -73,35 +73,79 @@ impl Program {
         Self::build(context, handle, "", options)
     }
 
+    /// One of the kernels that the driver brings along.
+    pub(crate) fn built_in(context: &Arc<Context>, name: &str) -> Result<Self> {
+        let (device, name) = (context.device(), kernel_name(name)?);
+        // SAFETY: the list holds one device, and the name ends in zero.
+        let handle = unsafe {
+            let raw_context = context.handle.raw();
+            let raw =
+                create!(clCreateProgramWithBuiltInKernels(raw_context, 1, &device, name.as_ptr()))?;
+            let handle = Handle::new(Class::Program, raw);
+            // The specification has such a program refuse a build, and PoCL needs one.
+            match call!(clBuildProgram(raw, 1, &device, null(), null(), null())) {
+                Err(error) if status_of(&error) != Some(CL_INVALID_OPERATION) => {
+                    let error = error.with_kind(ErrorKind::Unavailable);
+                    return Err(error
+                        .context(format_args!("the driver lists {name:?}, and cannot build it")));
+                }
+                _ => handle,
+            }
+        };
+        let (log, options) = Default::default();
+        Ok(Self { handle, log, options, is_built_in: true, context: context.clone() })
+    }
+
     fn build(context: &Arc<Context>, handle: Handle, text: &str, options: &CStr) -> Result<Self> {
         let device = context.device();
         // SAFETY: the program is alive, and of the one device in the list.
-        let built = unsafe {
-            call!(clBuildProgram(handle.raw(), 1, &device, options.as_ptr(), None, null_mut()))
+        let attempt = |options: &CStr| unsafe {
+            let built =
+                call!(clBuildProgram(handle.raw(), 1, &device, options.as_ptr(), null(), null()));
+            let log: Result<String> =
+                query!(clGetProgramBuildInfo(handle.raw(), device, CL_PROGRAM_BUILD_LOG));
+            (built, log.unwrap_or_default())
         };
-        let log = get_program_build_info(handle.raw(), device, CL_PROGRAM_BUILD_LOG);
-        let log = BuildLog::parse(&log.map(String::from).unwrap_or_default(), text);
+        let quiet = context.adapter.quirks.quiet_options;
+        let (mut built, mut log) =
+            attempt(&c_options(format!("{} {quiet}", options.to_string_lossy()))?);
+        if built.is_err() && quiet.split_whitespace().any(|option| log.contains(option)) {
+            (built, log) = attempt(options);
+        }
+        let log = BuildLog::parse(&log, text);
         built.map_err(|error| build_error(error, &log.messages))?;
-        Ok(Self { handle, log, context: context.clone() })
+        Ok(Self {
+            handle,
+            log,
+            options: options.into(),
+            is_built_in: false,
+            context: context.clone(),
+        })
+    }
+
+    fn ask<T: Answer>(&self, which: u32) -> Result<T> {
+        // SAFETY: the program is alive, and any bytes are a valid answer.
+        unsafe { query!(clGetProgramInfo(self.handle.raw(), which)) }
+    }
+
+    /// What one of its kernels needs or allows on the device.
+    pub(crate) fn about<T: Answer>(&self, kernel: &Handle, which: u32) -> Result<T> {
+        // SAFETY: the kernel is alive, and any bytes are a valid answer.
+        unsafe { query!(clGetKernelWorkGroupInfo(kernel.raw(), self.context.device(), which)) }
     }
 
     pub(crate) fn kernel_names(&self) -> Result<Vec<String>> {
-        let query = |which| get_program_info(self.handle.raw(), which);
         // With no kernel, PoCL's list of names is garbage, and Intel denies that the program is built.
-        if matches!(
-            query(CL_PROGRAM_NUM_KERNELS).map(|count| count.to_size()),
-            Ok(0) | Err(CL_INVALID_PROGRAM_EXECUTABLE)
-        ) {
+        let count = self.ask::<usize>(CL_PROGRAM_NUM_KERNELS).map_err(|error| status_of(&error));
+        if matches!(count, Ok(0) | Err(Some(CL_INVALID_PROGRAM_EXECUTABLE))) {
             return Ok(Vec::new());
         }
-        let names: String = query(CL_PROGRAM_KERNEL_NAMES)
-            .map_err(|status| failure("clGetProgramInfo", status))?
-            .into();
+        let names: String = self.ask(CL_PROGRAM_KERNEL_NAMES)?;
         Ok(names.split(';').filter(|name| !name.is_empty()).map(String::from).collect())
     }
 
     pub(crate) fn create_kernel(&self, name: &str) -> Result<Handle> {
-        let name = CString::new(name).map_err(|_| error!(NotFound, "no kernel {name:?}"))?;
+        let name = kernel_name(name)?;
         // SAFETY: the program is built, and the name ends in zero.
         unsafe {
             let raw = create!(clCreateKernel(self.handle.raw(), name.as_ptr()))?;
@@ -110,12 +154,43 @@ impl Program {
     }
 
     pub(crate) fn code(&self) -> Result<Vec<u8>> {
-        let per_device = get_program_info(self.handle.raw(), CL_PROGRAM_BINARIES)
-            .map_err(|status| failure("clGetProgramInfo", status))?
-            .to_vec_vec_uchar();
+        let sizes: Vec<usize> = self.ask(CL_PROGRAM_BINARY_SIZES)?;
+        let mut per_device = Vec::from_iter(sizes.into_iter().map(|size| vec![0u8; size]));
+        let start =
+            |code: &mut Vec<u8>| if code.is_empty() { null_mut() } else { code.as_mut_ptr() };
+        let mut starts = Vec::from_iter(per_device.iter_mut().map(start));
+        let (size, out) = (size_of_val(&starts[..]), starts.as_mut_ptr().cast());
+        // SAFETY: the program is alive, and each binary has the room that the driver asked for.
+        unsafe {
+            call!(clGetProgramInfo(self.handle.raw(), CL_PROGRAM_BINARIES, size, out, null_mut()))
+        }?;
         (per_device.into_iter().find(|code| !code.is_empty()))
             .ok_or_else(|| error!(Unsupported, "the driver hands out no binary"))
     }
+}
+
+fn kernel_name(name: &str) -> Result<CString> {
+    CString::new(name).map_err(|_| error!(NotFound, "no kernel {name:?}"))
+}
+
+type CreateWithIl =
+    unsafe extern "system" fn(cl_context, *const c_void, usize, *mut i32) -> cl_program;
+
+/// The function that makes a program of SPIR-V. Before OpenCL 2.1 it belongs to an extension.
+fn spirv_entry(adapter: &Adapter) -> Result<CreateWithIl> {
+    let entry = match &Loader::get()?.intermediate {
+        _ if !adapter.ask::<String>(CL_DEVICE_IL_VERSION).is_ok_and(|it| it.contains("SPIR-V")) => {
+            None
+        }
+        Some(core) if adapter.version >= (2, 1) => Some(core.clCreateProgramWithIL),
+        // SAFETY: the name ends in zero, and the extension gives the function this signature.
+        _ => unsafe {
+            let find = functions().clGetExtensionFunctionAddressForPlatform;
+            let address = find(adapter.platform, c"clCreateProgramWithILKHR".as_ptr());
+            std::mem::transmute::<*mut c_void, Option<CreateWithIl>>(address)
+        },
+    };
+    entry.ok_or_else(|| error!(Unsupported, "{} does not take SPIR-V", adapter.info.name))
 }
 
 fn build_error(error: Error, log: &str) -> Error {

@@ -1,19 +1,21 @@
 use std::ptr::{NonNull, null, null_mut};
 use std::sync::Arc;
 
-use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
-use opencl3::error_codes::CL_INVALID_COMMAND_QUEUE;
-use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_bool, cl_command_queue, cl_event, cl_mem};
+use opencl_sys::{
+    CL_BLOCKING, CL_INVALID_COMMAND_QUEUE, CL_NON_BLOCKING, CL_QUEUE_PROFILING_ENABLE, cl_bool,
+    cl_command_queue, cl_event, cl_mem,
+};
 use polykern_core::{
     Command, Error, ErrorKind, Event, Queue, RawQueue, Result, bail, downcast, downcast_unchecked,
 };
 
-use crate::api::{Class, Handle, call, fault, log_cleanup, status_of};
+use crate::api::{Class, Handle, call, log_cleanup};
 use crate::buffer::ClBuffer;
 use crate::context::Context;
 use crate::event::ClEvent;
 use crate::fill::fill;
 use crate::kernel::ClKernel;
+use crate::status::{fault, status_of};
 use crate::turns;
 
 #[derive(Debug)]
@@ -53,7 +55,7 @@ impl ClQueue {
                 return self.enqueue_other(command, event);
             };
             let kernel = downcast_unchecked::<ClKernel>(launch.kernel);
-            let enqueued = match self.context.adapter.takes_turns {
+            let enqueued = match self.context.adapter.quirks.takes_turns {
                 true => turns::enqueue_in_turn(kernel, self, launch, event),
                 false => kernel.enqueue(self.raw(), launch, event),
             };

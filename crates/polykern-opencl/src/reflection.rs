@@ -2,21 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use opencl3::kernel::{
+use opencl_sys::{
     CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_READ_ONLY,
     CL_KERNEL_ARG_ACCESS_READ_WRITE, CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
     CL_KERNEL_ARG_ADDRESS_CONSTANT, CL_KERNEL_ARG_ADDRESS_GLOBAL, CL_KERNEL_ARG_ADDRESS_LOCAL,
     CL_KERNEL_ARG_ADDRESS_QUALIFIER, CL_KERNEL_ARG_NAME, CL_KERNEL_ARG_TYPE_CONST,
     CL_KERNEL_ARG_TYPE_NAME, CL_KERNEL_ARG_TYPE_QUALIFIER, CL_KERNEL_ARG_TYPE_RESTRICT,
     CL_KERNEL_ARG_TYPE_VOLATILE, CL_KERNEL_ATTRIBUTES, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
-    CL_KERNEL_NUM_ARGS, get_kernel_arg_info, get_kernel_info, get_kernel_work_group_info,
+    CL_KERNEL_NUM_ARGS,
 };
 use polykern_core::{Access, AddressSpace, ArgInfo, ArgKind, Interface, KernelInfo, Result};
 
-use crate::api::{Handle, failure};
-use crate::discovery::Driver;
+use crate::api::{Answer, Handle, query};
 use crate::names::{built_in, split_attributes};
 use crate::program::Program;
+use crate::quirks::Quirks;
 use crate::types::Resolved;
 
 /// `resolve` is asked about the type names that are not built in.
@@ -62,16 +62,15 @@ fn element_name(arg: &ArgInfo) -> Option<String> {
 fn reflect_kernel(program: &Program, name: String) -> Result<KernelInfo> {
     let kernel = program.create_kernel(&name)?;
     let count = parameter_count(&kernel)?;
-    let attributes = match program.context.adapter.driver {
-        // It answers from memory that it has freed.
-        Driver::Oclgrind => None,
-        _ => get_kernel_info(kernel.raw(), CL_KERNEL_ATTRIBUTES).ok().map(String::from),
-    };
+    let quirks = &program.context.adapter.quirks;
+    // SAFETY: the kernel is alive.
+    let ask = || unsafe { query!(clGetKernelInfo(kernel.raw(), CL_KERNEL_ATTRIBUTES)) }.ok();
+    let attributes: Option<String> = if quirks.garbles_attributes { None } else { ask() };
 
     let mut info = KernelInfo::default();
-    info.name = source_name(&name);
+    info.name = source_name(quirks, &name);
     info.symbol = name;
-    info.args = (0..count).map(|i| reflect_arg(&kernel, i).unwrap_or_default()).collect();
+    info.args = (0..count).map(|i| reflect_arg(quirks, &kernel, i).unwrap_or_default()).collect();
     info.attributes = split_attributes(&attributes.unwrap_or_default());
     info.required_group_size = required_group_size(program, &kernel)?;
     if let Some([x, y, z]) = info.required_group_size {
@@ -83,39 +82,44 @@ fn reflect_kernel(program: &Program, name: String) -> Result<KernelInfo> {
 }
 
 pub(crate) fn parameter_count(kernel: &Handle) -> Result<u32> {
-    let count = get_kernel_info(kernel.raw(), CL_KERNEL_NUM_ARGS);
-    Ok(count.map_err(|status| failure("clGetKernelInfo", status))?.to_uint())
+    // SAFETY: the kernel is alive.
+    unsafe { query!(clGetKernelInfo(kernel.raw(), CL_KERNEL_NUM_ARGS)) }
 }
 
-/// PoCL renames the built-in functions with macros, which also catch a kernel or a parameter that
-/// is called `step` or `length`.
-fn source_name(reported: &str) -> String {
-    reported.strip_prefix("_cl_").unwrap_or(reported).to_owned()
+fn source_name(quirks: &Quirks, reported: &str) -> String {
+    reported
+        .strip_prefix("_cl_")
+        .filter(|_| quirks.renames_built_ins)
+        .unwrap_or(reported)
+        .to_owned()
 }
 
 pub(crate) fn required_group_size(
     program: &Program,
     kernel: &Handle,
 ) -> Result<Option<[usize; 3]>> {
-    let device = program.context.device();
-    let sides = get_kernel_work_group_info(kernel.raw(), device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE)
-        .map_err(|status| failure("clGetKernelWorkGroupInfo", status))?;
-    Ok(<[usize; 3]>::try_from(sides.to_vec_size()).ok().filter(|sides| !sides.contains(&0)))
+    let sides: [usize; 3] = program.about(kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?;
+    Ok((!sides.contains(&0)).then_some(sides))
+}
+
+fn about<T: Answer>(kernel: &Handle, index: u32, which: u32) -> Option<T> {
+    // SAFETY: the kernel is alive, and any bytes are a valid answer.
+    unsafe { query!(clGetKernelArgInfo(kernel.raw(), index, which)) }.ok()
 }
 
 /// All but the resolved type and the sizes. `None` where the driver keeps no argument information.
-fn reflect_arg(kernel: &Handle, index: u32) -> Option<ArgInfo> {
-    let query = |which| get_kernel_arg_info(kernel.raw(), index, which).ok();
-    let type_name = String::from(query(CL_KERNEL_ARG_TYPE_NAME)?).trim().to_owned();
+fn reflect_arg(quirks: &Quirks, kernel: &Handle, index: u32) -> Option<ArgInfo> {
+    let type_name: String = about(kernel, index, CL_KERNEL_ARG_TYPE_NAME)?;
     if type_name.is_empty() {
         return None;
     }
-    let qualifiers = query(CL_KERNEL_ARG_TYPE_QUALIFIER)?.to_ulong();
+    let qualifiers: u64 = about(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER)?;
 
     let mut arg = ArgInfo::default();
-    let name = query(CL_KERNEL_ARG_NAME).map(|name| source_name(&String::from(name)));
+    let name =
+        about(kernel, index, CL_KERNEL_ARG_NAME).map(|name: String| source_name(quirks, &name));
     arg.name = name.filter(|name| !name.is_empty());
-    arg.address_space = match query(CL_KERNEL_ARG_ADDRESS_QUALIFIER)?.to_uint() {
+    arg.address_space = match about(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER)? {
         CL_KERNEL_ARG_ADDRESS_GLOBAL => AddressSpace::Global,
         CL_KERNEL_ARG_ADDRESS_CONSTANT => AddressSpace::Constant,
         CL_KERNEL_ARG_ADDRESS_LOCAL => AddressSpace::Local,
@@ -139,7 +143,7 @@ fn reflect_arg(kernel: &Handle, index: u32) -> Option<ArgInfo> {
         arg.is_restrict = qualifiers & u64::from(CL_KERNEL_ARG_TYPE_RESTRICT) != 0;
         arg.is_volatile = qualifiers & u64::from(CL_KERNEL_ARG_TYPE_VOLATILE) != 0;
     } else if arg.kind != ArgKind::Value {
-        arg.access = match query(CL_KERNEL_ARG_ACCESS_QUALIFIER)?.to_uint() {
+        arg.access = match about(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER)? {
             CL_KERNEL_ARG_ACCESS_READ_ONLY => Some(Access::ReadOnly),
             CL_KERNEL_ARG_ACCESS_WRITE_ONLY => Some(Access::WriteOnly),
             CL_KERNEL_ARG_ACCESS_READ_WRITE => Some(Access::ReadWrite),

@@ -7,7 +7,7 @@
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use opencl3::types::cl_event;
+use opencl_sys::cl_event;
 use polykern_core::{Event, Launch, Result};
 
 use crate::api::{Class, Handle, call};
@@ -41,7 +41,7 @@ impl Shape {
 fn running() -> MutexGuard<'static, Vec<Turn>> {
     static TURNS: Mutex<Vec<Turn>> = Mutex::new(Vec::new());
     let mut turns = TURNS.lock().unwrap_or_else(PoisonError::into_inner);
-    turns.retain(|turn| matches!(turn.end.is_complete(), Ok(false)));
+    turns.retain(|turn| matches!(turn.end.has_ended(), Ok(false)));
     turns
 }
 

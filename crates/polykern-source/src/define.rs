@@ -1,8 +1,8 @@
 //! Defines, which reach the compiler as `#define` lines, where no quoting rule can change them.
 
 use polykern_core::{Result, bail};
+use polykern_lang::lex::{Kind, Lexer};
 
-use crate::scan::scan;
 use crate::text::is_identifier;
 
 #[derive(Clone, Debug)]
@@ -23,11 +23,10 @@ impl Define {
         if !is_macro_head(head) {
             bail!(Invalid, "cannot define {head:?}: a macro's name must be an identifier");
         }
-        let body = format!("define {head} {value}");
-        let line = format!("#{body}\n");
+        let line = format!("#define {head} {value}\n");
         let stays_on_its_line = !value.contains(['\n', '\r', '\0'])
             && !value.trim_end().ends_with("??/")
-            && scan(&line).is_ok_and(|scan| scan.directives[0].body == body.trim_end());
+            && is_all_tokens(&line);
         if !stays_on_its_line {
             bail!(
                 Invalid,
@@ -37,6 +36,17 @@ impl Define {
         }
         Ok(line)
     }
+}
+
+/// Whether a line has no comment, and ends at its line break.
+fn is_all_tokens(line: &str) -> bool {
+    let (mut end, mut last) = (0, None);
+    let has_no_comment = Lexer::new(line).all(|token| {
+        let gap = &line[end..token.start];
+        (end, last) = (token.span().end, Some(token.kind));
+        gap.trim().is_empty()
+    });
+    has_no_comment && last == Some(Kind::Newline)
 }
 
 fn is_macro_head(head: &str) -> bool {

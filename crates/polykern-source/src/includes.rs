@@ -5,8 +5,9 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use polykern_core::{Language, Result, bail, error};
+use polykern_lang::lex::HeaderName;
 
-use crate::scan::{Directive, HeaderName, Scan, Unterminated, scan};
+use crate::scan::{Directive, Scan, Unterminated, scan};
 use crate::text::{self, MAX_SOURCE_BYTES};
 
 /// How deep includes may nest, as in Clang and GCC.
@@ -32,6 +33,14 @@ pub(crate) struct File {
     pub(crate) scan: Scan,
     /// What was found out about some of the directives, by their index.
     pub(crate) links: HashMap<usize, Link>,
+}
+
+impl File {
+    /// The indices of the files that it includes, in its order.
+    pub(crate) fn included(&self) -> impl Iterator<Item = usize> {
+        let links = (0..self.scan.directives.len()).filter_map(|index| self.links.get(&index));
+        links.filter_map(|link| if let Link::Include(to) = link { Some(*to) } else { None })
+    }
 }
 
 #[derive(Debug)]
@@ -115,8 +124,14 @@ impl SearchPath {
         }
     }
 
-    /// The condition with the queries for users' headers answered, and those headers.
-    fn answer_has_include(&self, condition: &str, from: &File) -> (String, Vec<Found>) {
+    /// The condition with the queries for users' headers answered, and those headers. The names
+    /// that are not found go to `missing`.
+    fn answer_has_include(
+        &self,
+        condition: &str,
+        from: &File,
+        missing: &mut Vec<(String, bool)>,
+    ) -> (String, Vec<Found>) {
         const QUERY: &str = "__has_include";
         let mut parts = condition.split(QUERY);
         let mut answered = parts.next().unwrap_or_default().to_owned();
@@ -125,7 +140,9 @@ impl SearchPath {
             let after_found_header = (part.trim_start().strip_prefix('('))
                 .and_then(|operand| HeaderName::parse(operand.trim_start()))
                 .and_then(|(header, rest)| {
-                    headers.push(self.find(header, from)?);
+                    let found = self.find(header, from);
+                    missing.extend(found.is_none().then(|| (header.path.into(), header.quoted)));
+                    headers.push(found?);
                     rest.trim_start().strip_prefix(')')
                 });
             answered.extend(after_found_header.map_or([QUERY, part], |rest| [" 1 ", rest]));
@@ -143,6 +160,11 @@ impl Includes {
             (*quoted || language != Language::Cuda)
                 && (Path::new(name).is_file() || beside_source(name).is_file())
         })
+    }
+
+    /// Whether only the compiler can tell which files a `__has_include` asks about.
+    pub(crate) fn hides_queries(&self) -> bool {
+        self.files.iter().any(|file| file.scan.hides_queries)
     }
 
     /// A header that the user gave as text, and that no `#include` names.
@@ -219,7 +241,9 @@ impl Loader<'_> {
                 Ok(None)
             }
             ("if" | "elif", _) => {
-                let (answered, headers) = self.search.answer_has_include(&directive.body, from);
+                let missing = &mut self.includes.missing;
+                let (answered, headers) =
+                    self.search.answer_has_include(&directive.body, from, missing);
                 let link = (!headers.is_empty()).then_some(Link::Condition(answered));
                 // An embedded project gives the same answer only if it holds these headers.
                 for found in headers {

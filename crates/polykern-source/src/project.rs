@@ -1,5 +1,6 @@
 //! A kernel project: what a `kernels.toml` declares, with the text of all its files.
 
+mod excerpt;
 pub(crate) mod params;
 pub(crate) mod plan;
 mod prebuilt;
@@ -151,6 +152,11 @@ impl KernelSpec {
     #[doc(hidden)]
     pub fn stored_lanes(&self, lanes: u8) -> u8 {
         if lanes == 3 && !self.has_source(Dialect::Native(Language::Cuda)) { 4 } else { lanes }
+    }
+
+    /// The macro that each of its units defines.
+    pub(crate) fn own_macro(&self) -> String {
+        format!("PK_KERNEL_{}", self.name)
     }
 
     pub(crate) fn backend(&self, language: Language) -> &BackendSpec {

@@ -3,7 +3,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use polykern_core::{Header, Result, bail};
+use polykern_core::{Error, Header, Language, Result, error};
+use polykern_lang::lex::HeaderName;
 
 use crate::includes::{File, Includes, Link, MAX_INCLUDE_DEPTH};
 use crate::scan::{Branch, Directive};
@@ -15,8 +16,14 @@ const MAX_OPEN_COPIES: usize = 3;
 
 /// The source's text, and the headers that it now includes under names of their own.
 pub(crate) fn with_headers(includes: &Includes) -> Result<(String, Vec<Header>)> {
+    check_expansion(&includes.files)?;
     let render = |index| {
-        let mut writer = Writer { files: &includes.files, inliner: None, out: String::new() };
+        let mut writer = Writer {
+            files: &includes.files,
+            inliner: None,
+            spells_out_absence: false,
+            out: String::new(),
+        };
         writer.file(index).map(|()| writer.out)
     };
     let links = || includes.files.iter().flat_map(|file| file.links.values());
@@ -30,12 +37,57 @@ pub(crate) fn with_headers(includes: &Includes) -> Result<(String, Vec<Header>)>
 /// The source's text with every header in its place. `predefined` names the macros set before it.
 pub(crate) fn inlined<'a>(
     includes: &'a Includes,
+    language: Language,
     predefined: impl Iterator<Item = &'a str>,
 ) -> Result<String> {
     let inliner = Some(Inliner::new(&includes.files, predefined));
-    let mut writer = Writer { files: &includes.files, inliner, out: String::new() };
+    let mut writer = Writer {
+        files: &includes.files,
+        inliner,
+        spells_out_absence: language == Language::OpenCl,
+        out: String::new(),
+    };
     writer.include(0)?;
     Ok(writer.out)
+}
+
+/// Refuses a source that would pass the limit once the compiler has put its headers in place.
+fn check_expansion(files: &[File]) -> Result<()> {
+    /// The bytes that each `#include` of a file adds: none where a guard lets it in only once.
+    fn repeated(files: &[File], guards: &[Guard], sizes: &mut [Option<usize>], at: usize) -> usize {
+        if let Some(size) = sizes[at] {
+            return if guards[at].once { 0 } else { size };
+        }
+        // A cycle ends at a condition, or at the compiler's limit.
+        sizes[at] = Some(0);
+        let mut size = files[at].text.len();
+        for header in files[at].included() {
+            size = size.saturating_add(repeated(files, guards, sizes, header));
+        }
+        sizes[at] = Some(size);
+        if guards[at].once { 0 } else { size }
+    }
+
+    let (mut guards, mut sizes) = (guards(files, std::iter::empty()), vec![None; files.len()]);
+    for (guard, file) in guards.iter_mut().zip(files) {
+        guard.once |= file.scan.guards_its_includes();
+    }
+    guards[0].once = true;
+    repeated(files, &guards, &mut sizes, 0);
+    let read_once = guards.iter().zip(sizes).filter(|(guard, _)| guard.once);
+    let total = read_once.filter_map(|(_, size)| size).fold(0, usize::saturating_add);
+    if total > MAX_SOURCE_BYTES { Err(too_large(&files[0])) } else { Ok(()) }
+}
+
+fn too_large(source: &File) -> Error {
+    let (name, limit) = (&source.name, MAX_SOURCE_BYTES >> 20);
+    error!(Invalid, "{name} is over the limit of {limit} MiB with its headers in place")
+}
+
+/// NVIDIA's OpenCL complains on stderr after a build that has missed a header, and not after an `#error`.
+fn include_or_error(name: &str, marker: &str) -> String {
+    let message = string_literal(&format!("{name} is not found").replace('"', "'"));
+    format!("#if __has_include({name})\n#include {name}\n#else\n{marker}#error {message}\n#endif")
 }
 
 fn header_name(index: usize) -> String {
@@ -45,6 +97,8 @@ fn header_name(index: usize) -> String {
 struct Writer<'a> {
     files: &'a [File],
     inliner: Option<Inliner>,
+    /// Whether a header that is left to the compiler is asked for first.
+    spells_out_absence: bool,
     out: String,
 }
 
@@ -66,11 +120,20 @@ impl Writer<'_> {
             self.out += &file.text[copied..directive.span.start];
             copied = directive.span.end;
             let link = file.links.get(&number);
+            let is_foreign = self.spells_out_absence
+                && directive.keyword() == "include"
+                && HeaderName::parse(directive.operand()).is_some();
             match link {
                 Some(Link::Include(header)) => self.include(*header)?,
                 Some(Link::Condition(body)) => self.out.extend(["#", body]),
                 None if directive.is_pragma_once() => {
                     self.out += &format!("#define PK_ONCE_{index}");
+                }
+                None if is_foreign => {
+                    self.out += &include_or_error(
+                        directive.operand(),
+                        &position.marker(directive.next_line - 1),
+                    )
                 }
                 None => self.out += &file.text[directive.span.clone()],
             }
@@ -79,7 +142,7 @@ impl Writer<'_> {
                 inliner.pass(branch, index, number == 0 || number == directives.len() - 1);
             }
 
-            let rewritten = link.is_some() || directive.is_pragma_once();
+            let rewritten = link.is_some() || is_foreign || directive.is_pragma_once();
             has_grown |= rewritten;
             // The compiler skips the markers in a branch that it does not take, but counts the lines.
             if rewritten || (has_grown && directive.branch().is_some()) {
@@ -107,13 +170,7 @@ impl Writer<'_> {
             return Ok(());
         }
         if self.out.len() > MAX_SOURCE_BYTES {
-            bail!(
-                Invalid,
-                "{} is over the limit of {} MiB with its headers in place, at {}",
-                self.files[0].name,
-                MAX_SOURCE_BYTES >> 20,
-                self.files[index].name,
-            );
+            return Err(too_large(&self.files[0]));
         }
         inliner.enter(index);
         self.file(index)?;
@@ -165,26 +222,30 @@ struct Guard {
     exclusive: bool,
 }
 
+fn guards<'a>(files: &'a [File], predefined: impl Iterator<Item = &'a str>) -> Vec<Guard> {
+    let macros = |keyword| {
+        let directives = files.iter().flat_map(|file| &file.scan.directives);
+        directives.filter_map(move |directive| directive.macro_of(keyword))
+    };
+    let undefined: HashSet<_> = macros("undef").collect();
+    let mut definitions = HashMap::<_, usize>::new();
+    for name in macros("define").chain(predefined) {
+        *definitions.entry(name).or_default() += 1;
+    }
+    let guard = |file: &File| {
+        let name = file.scan.guard().filter(|name| !undefined.contains(name));
+        Guard {
+            once: name.is_some() || file.scan.starts_with_pragma_once(),
+            exclusive: name.is_some_and(|name| definitions[name] == 1),
+        }
+    };
+    files.iter().map(guard).collect()
+}
+
 impl Inliner {
     fn new<'a>(files: &'a [File], predefined: impl Iterator<Item = &'a str>) -> Self {
-        let macros = |keyword| {
-            let directives = files.iter().flat_map(|file| &file.scan.directives);
-            directives.filter_map(move |directive| directive.macro_of(keyword))
-        };
-        let undefined: HashSet<_> = macros("undef").collect();
-        let mut definitions = HashMap::<_, usize>::new();
-        for name in macros("define").chain(predefined) {
-            *definitions.entry(name).or_default() += 1;
-        }
-        let guard = |file: &File| {
-            let name = file.scan.guard().filter(|name| !undefined.contains(name));
-            Guard {
-                once: name.is_some() || file.scan.starts_with_pragma_once(),
-                exclusive: name.is_some_and(|name| definitions[name] == 1),
-            }
-        };
         Self {
-            guards: files.iter().map(guard).collect(),
+            guards: guards(files, predefined),
             open: Vec::new(),
             seen: vec![false; files.len()],
             branches: Vec::new(),

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use polykern_lang::lex::{self, HeaderName, Kind};
+
 use crate::text::{is_identifier, split_word};
 
 /// What a file holds.
@@ -10,6 +12,8 @@ pub(crate) struct Scan {
     pub(crate) directives: Vec<Directive>,
     /// From the first token to the end of the last line that has one.
     tokens: Option<Range<usize>>,
+    /// Whether a `__has_include` takes its operand from a macro, or stands in one.
+    pub(crate) hides_queries: bool,
 }
 
 /// One logical line that starts with `#`.
@@ -28,23 +32,6 @@ pub(crate) struct Directive {
 pub(crate) struct Unterminated {
     pub(crate) what: &'static str,
     pub(crate) line: usize,
-}
-
-/// The operand of an `#include`.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct HeaderName<'a> {
-    pub(crate) path: &'a str,
-    pub(crate) quoted: bool,
-}
-
-impl<'a> HeaderName<'a> {
-    /// Splits `"name"` or `<name>` from the text after it.
-    pub(crate) fn parse(text: &'a str) -> Option<(Self, &'a str)> {
-        let quoted = text.starts_with('"');
-        let (path, rest) =
-            text.strip_prefix(['"', '<'])?.split_once(if quoted { '"' } else { '>' })?;
-        Some((Self { path, quoted }, rest))
-    }
 }
 
 impl Directive {
@@ -113,6 +100,17 @@ impl Scan {
         (encloses && define.macro_of("define") == Some(name)).then_some(name)
     }
 
+    /// Whether a second reading includes nothing, though text may stand outside the guard.
+    pub(crate) fn guards_its_includes(&self) -> bool {
+        let before = self.directives.iter().take_while(|it| it.keyword() != "include");
+        let mut tested = Vec::new();
+        before.into_iter().any(|directive| {
+            tested.extend(directive.tests_undefined());
+            directive.is_pragma_once()
+                || directive.macro_of("define").is_some_and(|name| tested.contains(&name))
+        })
+    }
+
     /// Whether a `#pragma once` comes before any include, and under no condition.
     pub(crate) fn starts_with_pragma_once(&self) -> bool {
         (self.directives.iter())
@@ -125,149 +123,29 @@ impl Scan {
 
 /// Scans decoded text.
 pub(crate) fn scan(text: &str) -> Result<Scan, Unterminated> {
-    let mut cursor = Cursor { rest: text, line: 1 };
     let mut scan = Scan::default();
-    let mut line = String::new();
-    while !cursor.rest.is_empty() {
-        cursor.skip_blanks()?;
-        let start = text.len() - cursor.rest.len();
-        line.clear();
-        cursor.read_line(&mut line)?;
-        let end = text.len() - cursor.rest.len();
-        if !line.is_empty() {
-            scan.tokens.get_or_insert(start..end).end = end;
+    let (mut counted, mut number) = (0, 1);
+    let mut line_at = |offset: usize| {
+        number += text[counted..offset].matches('\n').count();
+        counted = offset;
+        number
+    };
+    for line in lex::lines(text) {
+        let (first, last) = (line.tokens[0], line.tokens[line.tokens.len() - 1]);
+        if last.kind == Kind::Unterminated {
+            let what = if last.raw.starts_with('/') { "comment" } else { "raw string" };
+            return Err(Unterminated { what, line: line_at(last.start) });
         }
-        if let Some(body) = line.strip_prefix('#') {
-            let (next_line, body) = (cursor.line + 1, body.trim().to_owned());
-            scan.directives.push(Directive { span: start..end, next_line, body });
+        let span = first.start..line.end;
+        scan.tokens.get_or_insert(span.clone()).end = line.end;
+        if let Some((keyword, _)) = line.directive() {
+            let is_plain = |query: Option<String>| {
+                keyword != "define" && query.is_some_and(|it| HeaderName::parse(&it).is_some())
+            };
+            scan.hides_queries |= !lex::include_queries(&line.tokens).all(is_plain);
+            let (next_line, body) = (line_at(line.end) + 1, lex::spell(&line.tokens[1..]));
+            scan.directives.push(Directive { span, next_line, body });
         }
-        cursor.next();
     }
     Ok(scan)
-}
-
-/// Reads characters, hiding line continuations.
-#[derive(Clone, Copy)]
-struct Cursor<'a> {
-    rest: &'a str,
-    line: usize,
-}
-
-impl Cursor<'_> {
-    fn peek(&mut self) -> Option<char> {
-        while let Some(after) = self.rest.strip_prefix('\\') {
-            let Some(next_line) = after.trim_start_matches([' ', '\t']).strip_prefix('\n') else {
-                break;
-            };
-            self.rest = next_line;
-            self.line += 1;
-        }
-        self.rest.chars().next()
-    }
-
-    fn next(&mut self) -> Option<char> {
-        let character = self.peek()?;
-        self.rest = &self.rest[character.len_utf8()..];
-        self.line += usize::from(character == '\n');
-        Some(character)
-    }
-
-    fn next_in_line(&mut self) -> Option<char> {
-        self.peek().filter(|&character| character != '\n').and_then(|_| self.next())
-    }
-
-    fn eat(&mut self, expected: &str) -> bool {
-        let mut ahead = *self;
-        let found = expected.chars().all(|character| ahead.next() == Some(character));
-        if found {
-            *self = ahead;
-        }
-        found
-    }
-
-    fn skip_comment(&mut self) -> Result<bool, Unterminated> {
-        let line = self.line;
-        if self.eat("//") {
-            while self.next_in_line().is_some() {}
-        } else if self.eat("/*") {
-            while !self.eat("*/") {
-                self.next().ok_or(Unterminated { what: "comment", line })?;
-            }
-        } else {
-            return Ok(false);
-        }
-        Ok(true)
-    }
-
-    fn skip_blanks(&mut self) -> Result<(), Unterminated> {
-        loop {
-            if matches!(self.peek(), Some(' ' | '\t' | '\x0b' | '\x0c')) {
-                self.next();
-            } else if !self.skip_comment()? {
-                return Ok(());
-            }
-        }
-    }
-
-    /// Copies a logical line, with a space for each comment, and stops before its line break.
-    fn read_line(&mut self, line: &mut String) -> Result<(), Unterminated> {
-        loop {
-            if self.peek() == Some('/') && self.skip_comment()? {
-                line.push(' ');
-                continue;
-            }
-            let Some(character) = self.next_in_line() else { return Ok(()) };
-            line.push(character);
-            match character {
-                '"' | '\'' => self.read_literal(character, line),
-                _ if is_word(character) => self.read_word(character, line)?,
-                _ => {}
-            }
-        }
-    }
-
-    /// A literal ends with its line at the latest, as the apostrophe in `#error don't` must.
-    fn read_literal(&mut self, quote: char, line: &mut String) {
-        while let Some(character) = self.next_in_line() {
-            line.push(character);
-            if character == quote {
-                return;
-            } else if character == '\\' {
-                line.extend(self.next_in_line());
-            }
-        }
-    }
-
-    fn read_word(&mut self, first: char, line: &mut String) -> Result<(), Unterminated> {
-        let start = line.len() - 1;
-        // The apostrophe in `1'000` opens no literal.
-        while self.peek().is_some_and(|c| is_word(c) || (c == '\'' && first.is_ascii_digit())) {
-            line.extend(self.next());
-        }
-        if matches!(&line[start..], "R" | "LR" | "uR" | "UR" | "u8R") {
-            self.read_raw_string(line)?;
-        }
-        Ok(())
-    }
-
-    fn read_raw_string(&mut self, line: &mut String) -> Result<(), Unterminated> {
-        const LONGEST_DELIMITER: usize = 16;
-        let Some(inside) = self.rest.strip_prefix('"') else { return Ok(()) };
-        let Some(length) = inside.bytes().take(LONGEST_DELIMITER + 1).position(|b| b == b'(')
-        else {
-            return Ok(());
-        };
-        let close = format!("){}\"", &inside[..length]);
-        let end =
-            inside.find(&close).ok_or(Unterminated { what: "raw string", line: self.line })?;
-        let (literal, rest) = self.rest.split_at(1 + end + close.len());
-        line.push_str(literal);
-        self.line += literal.matches('\n').count();
-        self.rest = rest;
-        Ok(())
-    }
-}
-
-fn is_word(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
 }

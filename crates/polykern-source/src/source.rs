@@ -45,6 +45,15 @@ impl Dialect {
             _ => None,
         }
     }
+
+    /// That of a header which names its language, and is compiled by itself.
+    fn of_header(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "cuh" => Some(Self::Native(Language::Cuda)),
+            "clh" => Some(Self::Native(Language::OpenCl)),
+            _ => None,
+        }
+    }
 }
 
 /// Kernel text, with its defines, headers and options.
@@ -77,11 +86,11 @@ pub struct Source {
 }
 
 impl Source {
-    /// Reads a `.pk` (portable), `.cu` (CUDA) or `.cl` (OpenCL) file. Its headers are read each
-    /// time that it is compiled.
+    /// Reads a `.pk` (portable), `.cu` or `.cuh` (CUDA), or `.cl` or `.clh` (OpenCL) file. Its
+    /// headers are read each time that it is compiled.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let Some(dialect) = Dialect::of(path) else {
+        let Some(dialect) = Dialect::of(path).or_else(|| Dialect::of_header(path)) else {
             let path = path.display();
             bail!(
                 Invalid,
@@ -191,7 +200,7 @@ impl Source {
         let preamble = self.preamble(language, (!reads_files).then_some(&includes))?;
         let (body, headers) = match language {
             Language::Cuda => render::with_headers(&includes)?,
-            _ => (render::inlined(&includes, self.macros())?, Vec::new()),
+            _ => (render::inlined(&includes, language, self.macros())?, Vec::new()),
         };
 
         let mut unit = Unit::default();
@@ -201,8 +210,11 @@ impl Source {
         unit.options.clone_from(&self.options);
         unit.instantiations.clone_from(&self.instantiations);
         unit.math = self.math;
-        unit.reads_files = reads_files;
-        if includes.incomplete {
+        let mut given = self.defines.values().map(|define| &define.value).chain(&self.options);
+        let asks_for_files =
+            includes.hides_queries() || given.any(|text| text.contains("__has_include"));
+        unit.reads_files = reads_files || asks_for_files;
+        if includes.incomplete || asks_for_files {
             self.leave_includes_to_compiler(&includes, &mut unit)?;
         }
         Ok(unit)
@@ -215,7 +227,7 @@ impl Source {
         if self.math == MathMode::Deterministic && language == Language::OpenCl {
             text.insert_str(0, polykern_kernels_cl::DETERMINISTIC_PRAGMA);
         }
-        text += &render::inlined(&includes, self.macros())?;
+        text += &render::inlined(&includes, language, self.macros())?;
         for (index, template) in self.instantiations.iter().enumerate() {
             text += &format!("auto* pk_instance_{index} = &{template};\n");
         }
@@ -313,7 +325,7 @@ impl Source {
         } else if let Some(header) = includes.unreached(&self.search) {
             bail!(
                 Unsupported,
-                "{}: `#include MACRO` cannot reach `{header}`, which is in memory: choose among \
+                "{}: a macro cannot reach `{header}`, which is in memory: choose among \
                  named headers with `#if`",
                 self.name
             );

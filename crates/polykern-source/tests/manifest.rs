@@ -176,6 +176,20 @@ fn the_samples_of_version_1_still_open() {
 }
 
 #[test]
+fn a_standalone_file_leaves_out_the_kernels_that_it_does_not_call() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "kernel void called() {}\nkernel void a() { called(); }\nkernel void b() {}\nkernel void c() {}";
+    std::fs::write(folder.path().join("all.cl"), text).unwrap();
+    let entry = |name| format!("[[kernel]]\nname = '{name}'\nsources = ['all.cl']\nargs = []\n");
+    let manifest = format!("version = 1\n{}", ["called", "a", "b", "c"].map(entry).concat());
+    std::fs::write(folder.path().join("kernels.toml"), manifest).unwrap();
+    let project = Project::load(folder.path().join("kernels.toml")).unwrap();
+    let files = project.standalone(&Target::gpu(Language::OpenCl, None)).unwrap();
+    let has = |name| files[1].1.contains(&format!("void {name}()"));
+    assert_eq!(["called", "a", "b", "c"].map(has), [true, true, false, false]);
+}
+
+#[test]
 fn a_standalone_file_names_its_options() {
     let project = load(include_str!("samples/kernels-1.toml")).unwrap();
     for (target, expected) in [

@@ -228,6 +228,50 @@ fn what_cannot_be_followed_is_marked() {
 }
 
 #[test]
+fn a_query_that_a_macro_hides_is_left_to_the_compiler() {
+    const REST: &str = "\nyes\n#else\nno\n#endif";
+    for query in [
+        "#define NAME \"late.h\"\n#if __has_include(NAME)",
+        "#define HAS(x) __has_include(x)\n#if HAS(\"late.h\")",
+        "#define HAS_IT __has_include(<late.h>)\n#if HAS_IT",
+    ] {
+        let folder = folder(&[("main", format!("{query}{REST}")), ("inc/late.h", String::new())]);
+        for language in [Language::Cuda, Language::OpenCl] {
+            let unit = source(folder.path(), language).to_unit(language).unwrap();
+            assert!(unit.reads_files, "{query}");
+            assert_eq!(preprocess_unit(&unit).unwrap(), "yes", "{query}");
+        }
+    }
+    let polyfill = "#ifndef __has_include\n#define __has_include(x) 0\n#endif";
+    assert!(!Source::cuda("a.cu", polyfill).to_unit(Language::Cuda).unwrap().reads_files);
+}
+
+#[test]
+fn headers_that_multiply_are_refused_for_every_compiler() {
+    let chain = |guard: fn(usize, String) -> String| {
+        (0..40).fold(Source::portable("a.pk", "#include \"0\""), |source, n| {
+            source.header(n.to_string(), guard(n, format!("#include \"{}\"\n", n + 1).repeat(2)))
+        })
+    };
+    for language in [Language::Cuda, Language::OpenCl] {
+        let error = chain(|_, text| text).to_unit(language).unwrap_err().to_string();
+        assert!(error.contains("over the limit of 64 MiB"), "{error}");
+        chain(|n, text| guarded(&format!("H{n}"), &text)).to_unit(language).unwrap();
+    }
+    let loose = |n, text| format!("int before;\n#ifndef H{n}\n#define H{n}\n{text}#endif");
+    chain(loose).to_unit(Language::Cuda).unwrap();
+}
+
+#[test]
+fn a_header_that_names_its_language_is_a_source() {
+    let folder = folder(&[("k.cuh", "#pragma once\nint a;"), ("k.clh", "int a;")]);
+    for (name, language) in [("k.cuh", Language::Cuda), ("k.clh", Language::OpenCl)] {
+        let unit = Source::file(folder.path().join(name)).unwrap().to_unit(language).unwrap();
+        assert_eq!(preprocess_unit(&unit).unwrap(), "int a;");
+    }
+}
+
+#[test]
 fn only_native_cuda_reaches_a_header_in_memory_through_a_macro() {
     let unit = |source: Source, language| {
         source.header("a.h", "found").define("WHICH", "\"a.h\"").to_unit(language)

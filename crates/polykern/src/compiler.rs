@@ -79,7 +79,8 @@ impl Compiler {
     }
 
     fn compile_unit(&self, unit: &Unit) -> Result<Binary> {
-        let slot = self.cache.as_ref().and_then(|cache| cache.slot(unit, &self.raw.identity()?));
+        let identity = || Some(self.raw.identity()? + &self.raw.header_identity(unit));
+        let slot = self.cache.as_ref().and_then(|cache| cache.slot(unit, &identity()?));
         let Some(slot) = slot else { return self.raw.compile(unit) };
         match slot.load(Ok) {
             Some(binary) => Ok(binary),

@@ -82,7 +82,8 @@ impl<T: Pod> Buffer<T> {
             // OpenCL has no object for an empty range, and any handle reaches all of its bytes.
             _ if region.size() == 0 => region.raw_block(),
             Some(problem) => return Err(error!(Invalid, "{problem}")),
-            None => region.as_argument()?,
+            None if region.offset() == 0 => region.raw_block(),
+            None => region.raw_view()?,
         };
         let handle = self.device().call(|_| raw.export())?;
         region.usage().wait(true)?;

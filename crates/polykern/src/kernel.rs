@@ -28,6 +28,8 @@ pub(crate) struct KernelState {
     index: usize,
     info: KernelInfo,
     limits: KernelLimits,
+    /// The least of its own limit and the device's.
+    max_work_items: [usize; 3],
     parameters: Box<[Parameter]>,
     raw: Box<dyn backend::Kernel>,
     /// The group sizes that it has been launched with, and the latest again, to spare the lock.
@@ -45,8 +47,11 @@ impl KernelState {
         info.required_group_size = group_size.or(info.required_group_size);
         let raw = module.call(|module| module.kernel(index));
         let raw = raw.map_err(|error| error.context(format!("kernel `{}`", info.name)))?;
+        let most = module.device().info().max_work_items.unwrap_or(usize::MAX);
+        let own = raw.limits().max_work_items.unwrap_or([most; 3]);
         Ok(Arc::new(Self {
             index,
+            max_work_items: own.map(|side| side.min(most)),
             limits: raw.limits().clone(),
             parameters: Parameter::list(&info),
             info,
@@ -94,6 +99,11 @@ impl Kernel {
     /// `group_size` items that take `local_memory` bytes at launch. Only CUDA reports it.
     pub fn occupancy(&self, group_size: usize, local_memory: usize) -> Result<f64> {
         self.device().call(|_| self.raw().occupancy(group_size, local_memory))
+    }
+
+    #[inline]
+    pub(crate) fn max_work_items(&self) -> &[usize; 3] {
+        &self.state.max_work_items
     }
 
     #[inline]

@@ -6,7 +6,8 @@ use std::path::Path;
 use polykern_core::{Unit, bail, error};
 
 use crate::cache::Slot;
-use crate::{Binary, Cache, Capability, Device, Module, Origin, Prebuilt, Result, Source};
+use crate::lookup::not_found;
+use crate::{Binary, Cache, Capability, Device, Kernel, Module, Origin, Prebuilt, Result, Source};
 
 impl Device {
     /// Compiles a source for this device and reflects its kernels, unless the
@@ -85,6 +86,17 @@ impl Device {
         unsafe { self.load(&name, Binary::new(code)) }
     }
 
+    /// One of the kernels that the driver [brings along](crate::DeviceInfo::built_in_kernels).
+    pub fn built_in_kernel(&self, name: &str) -> Result<Kernel> {
+        let known = &self.info().built_in_kernels;
+        if !known.iter().any(|known| known == name) {
+            let mut names = known.iter().map(String::as_str);
+            return Err(not_found(&self.to_string(), "built-in kernel", name, &mut names));
+        }
+        let raw = self.call(|device| device.load_built_in(name))?;
+        Module::new(self, name, Origin::BuiltIn, raw).kernel(name)
+    }
+
     /// Loads the code that was prebuilt from exactly this source, with no compiler.
     ///
     /// If there is none that runs on this device, the error has the kind
@@ -127,7 +139,7 @@ impl Device {
             return None;
         }
         // If there is no compiler to identify, compiling will say so.
-        let compiler = self.call(|device| device.compiler_identity()).ok()?;
-        cache.slot(unit, &compiler)
+        let compiler = self.call(|raw| Ok(raw.compiler_identity()? + &raw.header_identity(unit)));
+        cache.slot(unit, &compiler.ok()?)
     }
 }

@@ -36,6 +36,8 @@ pub enum Origin {
     Prebuilt,
     /// A binary that was handed to [`Device::load`].
     Binary,
+    /// The driver, which [brings it along](Device::built_in_kernel).
+    BuiltIn,
 }
 
 struct ModuleState {

@@ -46,6 +46,7 @@ fn describe(device: &FoundDevice, out: &mut dyn Write) -> Result<()> {
         ("group", Some(format!("up to {} items and {local} of local memory", info.max_group_size))),
         ("subgroup", info.subgroup_size.map(|size| format!("{size} items"))),
         ("capabilities", Some(capabilities.join(", "))),
+        ("built in", Some(info.built_in_kernels.join(", ")).filter(|list| !list.is_empty())),
         ("UUID", info.uuid.clone()),
         ("PCI address", info.pci_address.clone()),
     ];

@@ -25,26 +25,21 @@ pub(crate) struct Options {
 impl Options {
     pub(crate) fn run(self, out: &mut dyn Write) -> Result<()> {
         let project = Project::load(&self.manifest)?;
-        let mut files = Vec::new();
+        let mut outputs = Outputs::sparing_project(&self.manifest, &project);
+        let (mut paths, mut drafts) = (Vec::new(), Vec::new());
         for (extension, target) in self.targets() {
-            for (kernel, text) in project.standalone(&target)? {
-                files.push((self.output.join(&kernel.name).with_extension(extension), text));
+            let (files, folder) = (project.standalone(&target)?, &self.output);
+            fs::create_dir_all(folder)
+                .with_context(|| format!("cannot create {}", folder.display()))?;
+            for (kernel, text) in files {
+                let path = folder.join(&kernel.name).with_extension(extension);
+                let write = |file: &mut dyn Write| Ok(file.write_all(text.as_bytes())?);
+                drafts.extend(outputs.admit(&path)?.draft(write)?);
+                paths.push(path);
             }
         }
-
-        let folder = &self.output;
-        fs::create_dir_all(folder)
-            .with_context(|| format!("cannot create {}", folder.display()))?;
-        let mut outputs = Outputs::sparing_project(&self.manifest, &project);
-        let outputs: Vec<_> =
-            files.iter().map(|(path, _)| outputs.admit(path)).collect::<Result<_>>()?;
-
-        let mut drafts = Vec::new();
-        for (output, (_, text)) in outputs.iter().zip(&files) {
-            drafts.extend(output.draft(|file| Ok(file.write_all(text.as_bytes())?))?);
-        }
         commit(drafts)?;
-        Ok(files.iter().try_for_each(|(path, _)| writeln!(out, "{}", path.display()))?)
+        Ok(paths.iter().try_for_each(|path| writeln!(out, "{}", path.display()))?)
     }
 
     fn targets(&self) -> [(&str, Target); 3] {

@@ -1,4 +1,4 @@
-use crate::harness::{Folder, devices};
+use crate::harness::{Folder, devices, finish};
 
 #[test]
 fn reports_each_case_on_each_device() {
@@ -11,6 +11,15 @@ fn reports_each_case_on_each_device() {
     assert!(table.contains("\nbuffers/ranges  ok"), "{table}");
     for (id, _) in devices() {
         assert!(table.contains(&format!("{id}: 1 passed, 0 skipped, 0 failed")), "{table}");
+    }
+}
+
+#[test]
+fn cases_that_provoke_errors_and_warnings_pass_in_silence() {
+    let folder = Folder::new();
+    for topic in ["compiling/", "cache", "winners/"] {
+        let (_, stderr) = finish(&mut folder.command(&format!("conformance {topic}")), 0);
+        assert_eq!(stderr, "", "{topic}");
     }
 }
 

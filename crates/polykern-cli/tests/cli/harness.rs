@@ -38,6 +38,8 @@ pub(crate) struct Folder(TempDir);
 
 impl Folder {
     pub(crate) fn new() -> Self {
+        // While a loader starts, a child would inherit only the first of its drivers.
+        discover();
         let folder = Self(TempDir::new().unwrap());
         KERNELS.iter().chain(ARRAYS).for_each(|(name, content)| folder.write(name, content));
         folder

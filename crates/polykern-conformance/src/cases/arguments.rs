@@ -23,6 +23,9 @@ pub(super) fn cases() -> Vec<Case> {
         Case::new("arguments/null", null),
         Case::new("arguments/constant-buffer", constant_buffer),
         Case::new("arguments/views", views),
+        Case::new("arguments/views-side-by-side", |t| two_views(t, 1)),
+        Case::new("arguments/views-that-overlap", |t| two_views(t, 2))
+            .needs(Capability::OverlappingViews),
         Case::new("arguments/one-buffer-twice", one_buffer_twice),
         Case::new("arguments/by-name", by_name),
         Case::new("arguments/reinterpreted", reinterpreted),
@@ -129,6 +132,16 @@ fn constant_buffer(t: &Fixture) -> Check {
         equal(t.queue.download(&out)?, [6.0])?;
     }
     Ok(())
+}
+
+/// One launch reads a buffer's first `parts` halves, and writes to its second half.
+fn two_views(t: &Fixture, parts: usize) -> Check {
+    let text = "KERNEL void pass(GLOBAL int* to, GLOBAL const int* from) { *to = *from + 1; }";
+    let pass = t.device.compile(&polykern::Source::portable("pass.pk", text))?.kernel("pass")?;
+    let half = t.info().view_alignment.div_ceil(4);
+    let whole = t.queue.filled(2 * half, 5)?;
+    t.launch(&pass, Grid::exact(1), args![whole.view(half..)?, whole.view(..parts * half)?])?;
+    equal(t.queue.download(&whole.view(half - 1..=half)?)?, [5, 6])
 }
 
 fn views(t: &Fixture) -> Check {

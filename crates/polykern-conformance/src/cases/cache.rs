@@ -17,8 +17,8 @@ pub(super) fn cases() -> Vec<Case> {
     let cases = [
         Case::new("cache/same-checks-cold-and-warm", same_checks_cold_and_warm),
         Case::new("cache/nested-header-edited", nested_header_edited),
-        Case::new("cache/entry-cut-short", entry_cut_short),
-        Case::new("cache/entry-rejected-by-driver", entry_rejected_by_driver),
+        Case::new("cache/entry-cut-short", entry_cut_short).provoking_warnings(),
+        Case::new("cache/entry-rejected-by-driver", entry_rejected_by_driver).provoking_warnings(),
     ];
     cases.map(|case| case.needs(Capability::StoredBinaries)).into()
 }

@@ -12,6 +12,9 @@ pub(super) fn cases() -> Vec<Case> {
     vec![
         Case::new("compiling/defines-headers-options", defines_headers_options),
         Case::new("compiling/files-as-saved", files_as_saved),
+        Case::new("compiling/include-through-macro", include_through_macro),
+        Case::new("compiling/header-that-appears", header_that_appears),
+        Case::new("compiling/two-word-options", two_word_options),
         Case::new("compiling/odd-names", odd_names),
         Case::new("compiling/error-places", error_places),
         Case::new("compiling/missing-header", missing_header),
@@ -51,6 +54,7 @@ fn defines_headers_options(t: &Fixture) -> Check {
     let module = t.device.compile_with_cache(&source, None)?;
     equal(answer(t, &module)?, 5423)?;
     mentions(module.log(), &["mind the gap"])?;
+    equal(module.log().lines().filter(|line| line.contains("answer.pk")).count(), 1)?;
     points_to(module.log(), "answer.pk", 2)
 }
 
@@ -74,6 +78,48 @@ fn files_as_saved(t: &Fixture) -> Check {
         equal(answer(t, &t.device.compile(&source)?)?, 100 + inner)?;
     }
     Ok(())
+}
+
+/// A file with this text in a folder that drivers would split the name of.
+fn in_awkward_folder(text: &str) -> Check<(tempfile::TempDir, Source)> {
+    let folder = tempfile::Builder::new().prefix("Ann's kernels ").tempdir()?;
+    let kernel = "KERNEL void answer(GLOBAL int* out) { *out = VALUE; }";
+    fs::write(folder.path().join("answer.pk"), format!("{text}\n{kernel}"))?;
+    let source = Source::file(folder.path().join("answer.pk"))?;
+    Ok((folder, source))
+}
+
+fn include_through_macro(t: &Fixture) -> Check {
+    let (folder, source) = in_awkward_folder("#define NAME \"value.h\"\n#include NAME")?;
+    let header = folder.path().join("value.h");
+    for value in [1, 2] {
+        fs::write(&header, format!("#define VALUE {value}"))?;
+        equal(answer(t, &t.device.compile(&source)?)?, value)?;
+    }
+    fs::write(&header, "#error in the header")?;
+    refused(t.device.compile(&source), ErrorKind::Compile, &["in the header"])
+}
+
+fn header_that_appears(t: &Fixture) -> Check {
+    let (folder, source) = in_awkward_folder(
+        "#define NAME \"late.h\"\n#if __has_include(NAME)\n#define VALUE 2\n#else\n#define VALUE 1\n#endif",
+    )?;
+    equal(answer(t, &t.device.compile(&source)?)?, 1)?;
+    fs::write(folder.path().join("late.h"), "")?;
+    equal(answer(t, &t.device.compile(&source)?)?, 2)
+}
+
+fn two_word_options(t: &Fixture) -> Check {
+    let folder = tempfile::Builder::new().prefix("my headers ").tempdir()?;
+    fs::write(folder.path().join("c.h"), "#define THIRD 300")?;
+    let text =
+        "#include <c.h>\nKERNEL void answer(GLOBAL int* out) { *out = FIRST + SECOND + THIRD; }";
+    let options =
+        ["-D FIRST".into(), "-D SECOND=20".into(), format!("-I {}", folder.path().display())];
+    let source = options
+        .into_iter()
+        .fold(Source::portable("answer.pk", text), |source, option: String| source.option(option));
+    equal(answer(t, &t.device.compile(&source)?)?, 321)
 }
 
 /// A source's name goes into the text that the compiler reads, and into what it writes.

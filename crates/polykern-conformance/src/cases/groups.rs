@@ -1,6 +1,6 @@
 //! Grids, groups and local memory.
 
-use polykern::{Capability, ErrorKind, Grid, KernelInfo, Local, args};
+use polykern::{Capability, ErrorKind, Grid, KernelInfo, Local, Source, args};
 
 use super::basics::BASICS;
 use super::reflection::find;
@@ -30,11 +30,45 @@ pub(super) fn cases() -> Vec<Case> {
         Case::new("grids/refusals", refusals),
         Case::new("grids/overflow", overflow),
         Case::new("local-memory/pieces", pieces),
+        Case::new("local-memory/per-item", per_item),
         Case::new("local-memory/above-48-kib", above_48_kib),
         Case::new("local-memory/declared", declared).needs(Capability::DeclaredLocalMemory),
         Case::new("local-memory/whole", whole).needs(Capability::DeclaredLocalMemory),
         Case::new("local-memory/refusals", too_much),
     ]
+}
+
+/// Local memory follows the group size, in a graph too.
+fn per_item(t: &Fixture) -> Check {
+    let text = "KERNEL void count(GLOBAL uint* out, LOCAL_ARG(uint) a, LOCAL_ARG(uint) b) {
+        uint own = get_local_linear_id();
+        a[2 * own] = a[2 * own + 1] = 1;
+        uint items = work_group_reduce_add(1u, b);
+        if (own == 0) *out = items + a[2 * get_local_linear_size() - 1] - 1;
+    }";
+    let count = t.device.compile(&Source::portable("count.pk", text))?.kernel("count")?;
+    let out = t.queue.zeros::<u32>(1)?;
+    let (a, b) = (Local::<u32>::per_item(2), Local::<u32>::per_item(1));
+    let mut recorder = t.device.recorder();
+    // SAFETY: the kernel stays inside what it is given, over any grid.
+    let node = unsafe { recorder.launch(&count, Grid::exact(1), args![&out, a, b]) }?;
+    let graph = recorder.finish()?;
+    for grid in [Grid::cover(3), Grid::exact(7), Grid::groups(1, [4, 8])] {
+        let items = count.group_size_for(grid)?.iter().product::<usize>() as u32;
+        t.launch(&count, grid, args![&out, a, b])?;
+        equal(t.queue.download(&out)?, [items])?;
+        t.queue.fill(&out, 0)?;
+        // SAFETY: as above.
+        unsafe { graph.set_grid(node, grid) }?;
+        t.queue.replay(&graph)?;
+        equal(t.queue.download(&out)?, [items])?;
+    }
+    let much = Local::<u32>::per_item(t.info().local_memory / 16);
+    refused(
+        t.launch(&count, Grid::groups(1, 8), args![&out, much, b]),
+        ErrorKind::Grid,
+        &["local memory"],
+    )
 }
 
 fn required_sizes(kernels: &[KernelInfo]) -> Check {

@@ -1,9 +1,9 @@
 //! A `.cl` file, as its author wrote it.
 
-use polykern::{AddressSpace, Capability, Grid, KernelInfo, Language, Local, args, f16};
+use polykern::{AddressSpace, Capability, ErrorKind, Grid, KernelInfo, Language, Local, args, f16};
 
 use super::reflection::find;
-use crate::check::{Check, equal, equal_items};
+use crate::check::{Check, Stop, equal, equal_items, refused};
 use crate::kernel_file::kernel_file;
 use crate::{Case, Fixture, KernelFile};
 
@@ -16,6 +16,7 @@ pub(super) fn cases() -> Vec<Case> {
         Case::new("opencl/kernels-from-macros", kernels_from_macros),
         Case::new("opencl/address-spaces", address_spaces),
         Case::new("opencl/void-pointer", void_pointer),
+        Case::new("opencl/built-in-kernel", built_in_kernel),
         Case::new("opencl/half-buffer", half_buffer),
         Case::new("opencl/half-value", |t| scale_half(t, &NATIVE)).needs(Capability::Fp16),
     ];
@@ -64,6 +65,28 @@ fn void_pointer(t: &Fixture) -> Check {
     let (out, words) = (t.queue.zeros::<u8>(1)?, t.queue.upload(&[0x0909u16])?);
     t.launch(&t.kernel(&NATIVE, "first_byte")?, Grid::exact(1), args![&out, &words])?;
     equal(t.queue.download(&out)?, [9])
+}
+
+/// OpenCL defines no built-in kernel, so this is one of PoCL's.
+fn built_in_kernel(t: &Fixture) -> Check {
+    const ADD: &str = "pocl.add.i8";
+    refused(
+        t.device.built_in_kernel("absent"),
+        ErrorKind::NotFound,
+        &["built-in kernel `absent`"],
+    )?;
+    let add = match t.device.built_in_kernel(ADD) {
+        // Debian's PoCL lists the kernel, and lacks the file with its source.
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Unavailable) => {
+            return Err(Stop::skip(ADD));
+        }
+        found => found?,
+    };
+    let (a, b, sum) =
+        (t.queue.upload(&[1i8, -2])?, t.queue.upload(&[10i8, 20])?, t.queue.zeros::<i8>(2)?);
+    refused(t.launch(&add, Grid::exact(2), args![&a, &b]), ErrorKind::Argument, &["3 arguments"])?;
+    t.launch(&add, Grid::exact(2), args![&a, &b, &sum])?;
+    equal(t.queue.download(&sum)?, [11, 18])
 }
 
 fn half_buffer(t: &Fixture) -> Check {

@@ -14,9 +14,9 @@ use crate::{Case, Fixture};
 pub(super) fn cases() -> Vec<Case> {
     vec![
         Case::new("winners/used-again", used_again),
-        Case::new("winners/damaged-file", damaged_file),
-        Case::new("winners/newer-file", newer_file),
-        Case::new("winners/unwritable-folder", unwritable_folder),
+        Case::new("winners/damaged-file", damaged_file).provoking_warnings(),
+        Case::new("winners/newer-file", newer_file).provoking_warnings(),
+        Case::new("winners/unwritable-folder", unwritable_folder).provoking_warnings(),
         Case::new("winners/written-at-once", written_at_once),
     ]
 }

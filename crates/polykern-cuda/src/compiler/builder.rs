@@ -1,18 +1,27 @@
 //! The builds that one compile is made of.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::thread;
 
 use polykern_core::{Error, ErrorKind, Result, Unit, error};
-use polykern_kernels_cuda::{BUILT_IN_HEADERS, STANDARD_HEADERS, has_prelude};
+use polykern_kernels_cuda::has_prelude;
+use polykern_lang::lex::Lexer;
 
-use super::host_code::Removed;
+use super::host_code::{Keep, Place, Program, Reading, called_stubs};
 use super::instances::Instances;
 use super::nvrtc::{Input, Output};
-use super::{Target, host_code, options};
+use super::toolkit::Reached;
+use super::{Target, options, stand_ins};
 
-/// The real build, and the debug build, which may fail alone.
-type Builds = (Output, Result<Output>);
+/// What a unit has compiled to.
+pub(super) struct Built {
+    /// The text that did compile.
+    pub(super) unit: Unit,
+    pub(super) real: Output,
+    /// The debug build may fail alone.
+    pub(super) debug: Result<Output>,
+}
 
 pub(super) struct Builder<'a> {
     pub(super) nvrtc: &'a Instances,
@@ -22,66 +31,72 @@ pub(super) struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    /// Builds the unit as it is or, failing that, as nvcc would see it.
-    pub(super) fn build(&self, unit: &Unit) -> Result<Builds> {
-        let first = match self.real_and_debug(unit) {
-            Err(error) if error.kind() == ErrorKind::Compile => error,
-            outcome => return outcome,
-        };
-        let failure = |log: &str| {
-            Error::new(ErrorKind::Compile, format!("{} does not compile:\n{log}", unit.name))
-        };
-        // The portable dialect has no host code.
-        if has_prelude(&unit.text) {
-            return Err(failure(&first.to_string()));
+    /// Builds the unit as it is or, failing that, as nvcc would see it. The message of a `Compile`
+    /// error is NVRTC's log.
+    pub(super) fn build(&self, unit: &Unit) -> Result<Built> {
+        match self.real_and_debug(unit.clone()) {
+            // The portable dialect has no host code.
+            Err(error) if error.kind() == ErrorKind::Compile && !has_prelude(&unit.text) => {
+                self.without_host_code(unit)
+            }
+            outcome => outcome,
         }
-        let (rest, removed) = self.without_host_code(unit);
-        let (mut real, debug) = self.real_and_debug(&rest).map_err(|second| {
-            // Each reading adds errors that are not the file's where it is the wrong one.
-            let distance =
-                |log: &str| (log.contains("catastrophic"), log.matches("): error").count());
-            let logs = [first, second].map(|error| error.to_string());
-            failure(logs.iter().min_by_key(|log| distance(log)).unwrap_or(&logs[0]))
-        })?;
-        if !removed.is_empty() {
-            let names = Vec::from_iter(removed.iter().map(|name| format!("`{name}`"))).join(", ");
-            let warning = format!("{}: warning: host code is left out, with {names}", unit.name);
-            tracing::warn!("{warning}");
-            real.log = format!("{}\n{warning}", real.log).trim_start().to_owned();
-        }
-        Ok((real, debug))
     }
 
-    fn real_and_debug(&self, unit: &Unit) -> Result<Builds> {
-        let real = options::for_code(unit, self.toolkit, self.target)?;
-        let debug = options::for_reflection(unit, self.toolkit, self.target);
-        if !unit.instantiations.is_empty() {
-            // NVRTC crashes when it instantiates a template whose head has an error.
-            let check =
-                options::for_syntax(unit, self.toolkit, self.target, self.nvrtc.original.version);
-            // The debug build has macros of its own, so it can see other text.
-            let debug_check = [&check[..], &options::DEBUG_MACROS.map(String::from)].concat();
-            let [checked, debug_checked] = self.side_by_side(unit, &[], [check, debug_check]);
-            checked?;
-            if debug_checked.is_err() {
-                let [real] = self.side_by_side(unit, &unit.instantiations, [real]);
-                return Ok((real?, debug_checked));
+    /// The toolkit's files that a unit can reach.
+    pub(super) fn reach(unit: &Unit, toolkit: &[PathBuf]) -> Reached {
+        let folders = [&unit.include_dirs[..], toolkit].concat();
+        Reached::from(&unit.text, &stand_ins::headers(unit, toolkit), &folders)
+    }
+
+    fn without_host_code(&self, unit: &Unit) -> Result<Built> {
+        let libraries = Self::reach(unit, self.toolkit).texts();
+        let defines = options::defines(unit);
+        let program = Program::new(unit, &libraries, &defines);
+        let build = |unit| self.real_and_debug(stand_ins::as_for_nvcc(unit));
+        // Most nonsense would pass for the declaration of a variable.
+        if !program.has_host_code() {
+            return build(unit.clone());
+        }
+
+        let Reading { unit, removed, .. } = program.reading(Keep::All);
+        if let Ok(built) = build(unit) {
+            return Ok(built.noting(&removed));
+        }
+        let mut called = BTreeSet::new();
+        loop {
+            let Reading { unit, removed, kept } = program.reading(Keep::Only(&called));
+            let suspects = if removed.is_empty() { &[][..] } else { &kept };
+            let built = build(unit).map_err(|error| point_at_host_code(error, suspects))?;
+            let known = called.len();
+            called.extend(called_stubs(&built.real.ptx));
+            if called.len() == known {
+                return Ok(built.noting(&removed));
             }
         }
-        let [real, debug] = self.side_by_side(unit, &unit.instantiations, [real, debug]);
-        Ok((real?, debug))
     }
 
-    fn without_host_code(&self, unit: &Unit) -> (Unit, Removed) {
-        let (mut unit, mut removed) = (host_code::as_for_nvcc(unit), Removed::default());
-        let options = options::for_finding_host_code(&unit, self.toolkit, self.target);
-        // NVRTC stops after a hundred errors, so a long file takes several rounds.
-        while let [Err(log)] = self.side_by_side(&unit, &[], [options.clone()])
-            && let Some(more) = host_code::remove(&mut unit, &log.to_string())
-        {
-            removed.extend(more);
+    fn real_and_debug(&self, unit: Unit) -> Result<Built> {
+        let real = options::for_code(&unit, self.toolkit, self.target)?;
+        let debug = options::for_reflection(&unit, self.toolkit, self.target)?;
+        if !unit.instantiations.is_empty() {
+            // NVRTC crashes when it instantiates a template whose head has an error.
+            let version = self.nvrtc.original.version;
+            let check = options::for_syntax(&unit, self.toolkit, self.target, version)?;
+            let [checked] = self.side_by_side(&unit, &[], [check]);
+            checked?;
         }
-        (unit, removed)
+        let [real, debug] = self.side_by_side(&unit, &unit.instantiations, [real, debug]);
+        Ok(Built { real: real?, debug, unit })
+    }
+
+    /// The debug build of a unit that compiles, with `more` text after its own.
+    pub(super) fn debug_with(&self, unit: &Unit, more: &str) -> Result<Output> {
+        let mut unit = unit.clone();
+        unit.text += more;
+        let options = options::for_reflection(&unit, self.toolkit, self.target)?;
+        let [debug] = self.side_by_side(&unit, &unit.instantiations, [options]);
+        debug
     }
 
     /// Builds once for each list of options, at the same time.
@@ -91,7 +106,7 @@ impl Builder<'_> {
         instantiations: &[String],
         lists: [Vec<String>; N],
     ) -> [Result<Output>; N] {
-        let headers = self.headers(unit);
+        let headers = stand_ins::headers(unit, self.toolkit);
         let Unit { name, text, .. } = unit;
         thread::scope(|scope| {
             let threads = lists.map(|options| {
@@ -104,17 +119,47 @@ impl Builder<'_> {
             threads.map(|it| it?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })
     }
+}
 
-    /// The unit's headers, and the stand-ins whose names those leave free.
-    fn headers<'a>(&self, unit: &'a Unit) -> Vec<(&'a str, &'a str)> {
-        let in_toolkit = |name| self.toolkit.iter().any(|folder| folder.join(name).is_file());
-        let standard = STANDARD_HEADERS
-            .iter()
-            .flat_map(|(names, text)| names.iter().map(|&name| (name, *text)));
-        let built_in = BUILT_IN_HEADERS.iter().filter(|&name| !in_toolkit(name));
-        let stand_ins = standard
-            .chain(built_in.map(|&name| (name, "")))
-            .filter(|(name, _)| unit.headers.iter().all(|header| header.name != *name));
-        unit.headers.iter().map(|header| (&*header.name, &*header.text)).chain(stand_ins).collect()
+impl Built {
+    fn noting(mut self, removed: &BTreeSet<String>) -> Self {
+        if !removed.is_empty() {
+            let names = Vec::from_iter(removed.iter().map(|name| format!("`{name}`"))).join(", ");
+            self.warn(&format!("host code is left out, with {names}"));
+        }
+        self
     }
+
+    pub(super) fn warn(&mut self, warning: &str) {
+        let log = format!("{}\n{}: warning: {warning}", self.real.log, self.unit.name);
+        log.trim_start().clone_into(&mut self.real.log);
+    }
+}
+
+/// Adds to a log which unmarked declarations it points into.
+fn point_at_host_code(error: Error, kept: &[Place]) -> Error {
+    let log = error.to_string();
+    let is_cited = |place: &&Place| {
+        let numbers =
+            log.lines().filter_map(|line| line.strip_prefix(&place.file)?.strip_prefix('('));
+        let mut numbers = numbers.filter_map(|rest| rest.split(')').next()?.parse().ok());
+        numbers.any(|line| place.lines.contains(&line))
+            || place.is_shrunk
+                && Lexer::new(&log.replace('"', " ")).any(|token| token.raw == place.name)
+    };
+    let list: String = (kept.iter().filter(is_cited))
+        .map(|Place { name, file, lines, .. }| {
+            format!("\n  {file}, lines {} to {}: `{name}`", lines.start(), lines.end())
+        })
+        .collect();
+    if list.is_empty() {
+        return error;
+    }
+    Error::new(
+        error.kind(),
+        format!(
+            "{log}\nDevice code can name what follows, so it is not left out as host code. Put \
+             `#ifndef __CUDACC_RTC__` and `#endif` around the lines that only the host needs:{list}"
+        ),
+    )
 }

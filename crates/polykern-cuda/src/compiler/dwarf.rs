@@ -17,6 +17,7 @@ const MAX_DEPTH: usize = 256;
 pub(super) struct Dwarf<'a> {
     nodes: HashMap<usize, Node<'a>>,
     functions: HashMap<&'a str, usize>,
+    variables: HashMap<&'a str, usize>,
 }
 
 /// One entry, with the attributes that matter here.
@@ -89,11 +90,16 @@ impl<'a> Dwarf<'a> {
                     },
                     children: Vec::new(),
                 };
-                if node.tag == dw::DW_TAG_subprogram
-                    && let Some(symbol) =
-                        text(dw::DW_AT_MIPS_linkage_name).or_else(|| text(dw::DW_AT_linkage_name))
-                {
-                    dwarf.functions.insert(symbol, offset);
+                let symbol =
+                    text(dw::DW_AT_MIPS_linkage_name).or_else(|| text(dw::DW_AT_linkage_name));
+                match (node.tag, symbol) {
+                    (dw::DW_TAG_subprogram, Some(symbol)) => {
+                        _ = dwarf.functions.insert(symbol, offset)
+                    }
+                    (dw::DW_TAG_variable, Some(symbol)) => {
+                        _ = dwarf.variables.insert(symbol, offset)
+                    }
+                    _ => {}
                 }
                 ancestors.truncate(entry.depth().try_into().unwrap_or(0));
                 if let Some(parent) = ancestors.last().and_then(|it| dwarf.nodes.get_mut(it)) {
@@ -111,6 +117,18 @@ impl<'a> Dwarf<'a> {
         let function = self.nodes.get(self.functions.get(symbol)?)?;
         let parameters = self.children(function, dw::DW_TAG_formal_parameter);
         Some(parameters.map(|parameter| self.parameter(parameter)).collect())
+    }
+
+    /// The symbols of the variables that are `const`, or arrays of what is.
+    pub(super) fn constants(&self) -> impl Iterator<Item = &'a str> {
+        let is_constant = |variable: &Node<'_>| {
+            let element = |bare: &Bare<'_>| {
+                Some(self.bare_type_of(bare.node.filter(|it| it.tag == dw::DW_TAG_array_type)?))
+            };
+            successors(Some(self.bare_type_of(variable)), element).any(|bare| bare.is_const)
+        };
+        let variables = self.variables.iter();
+        variables.filter(move |(_, at)| self.nodes.get(at).is_some_and(is_constant)).map(|it| *it.0)
     }
 
     fn parameter(&self, parameter: &Node<'_>) -> ArgInfo {

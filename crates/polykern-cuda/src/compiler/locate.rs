@@ -27,6 +27,9 @@ const WHEEL_FOLDERS: [&str; 2] = if cfg!(windows) {
     ["cu13/lib", "cuda_nvrtc/lib"]
 };
 
+/// A header of each of the three packages that hold them.
+const LANDMARKS: [&str; 3] = ["cuda_fp16.h", "cuda/std/version", "crt/mma.h"];
+
 /// One NVRTC on this machine.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Installation {
@@ -59,6 +62,22 @@ impl Installation {
         }
     }
 
+    /// What to install, if one of the `missing` headers is from a package that this one lacks.
+    pub(super) fn advice_for<'a>(
+        &self,
+        mut missing: impl Iterator<Item = &'a str>,
+        target: Target,
+    ) -> Option<String> {
+        const STEMS: [&str; 8] =
+            ["cooperative_groups", "crt/", "cub/", "cuComplex", "cuda", "mma.h", "nv/", "thrust/"];
+        let has = |name| self.include_dirs.iter().any(|folder| folder.join(name).is_file());
+        let header = missing.find(|name| STEMS.iter().any(|stem| name.starts_with(stem)))?;
+        let (library, how) = (self.library.display(), how_to_install(target));
+        (!LANDMARKS.into_iter().all(has)).then(|| {
+            format!("\n`{header}` is one of CUDA's headers, and not beside {library}. {how}.")
+        })
+    }
+
     fn at(path: &Path) -> Result<Self> {
         if !path.is_file() {
             bail!(Unavailable, "{} is not a file; expected the NVRTC library", path.display());
@@ -70,19 +89,27 @@ impl Installation {
     }
 }
 
-fn not_found(folders: &[PathBuf], target: Target) -> polykern_core::Error {
+/// How to get NVRTC with all its headers.
+fn how_to_install(target: Target) -> String {
     let wheels = if target.suits(13) {
-        "nvidia-cuda-nvrtc nvidia-cuda-runtime"
+        "nvidia-cuda-nvrtc nvidia-cuda-runtime nvidia-cuda-cccl nvidia-cuda-crt"
     } else {
-        "nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12"
+        "nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12 nvidia-cuda-cccl-cu12 nvidia-cuda-nvcc-cu12"
     };
+    format!(
+        "Install the CUDA toolkit, or run `pip install {wheels}` or `conda install cuda-nvrtc \
+         cuda-cudart-dev cuda-cccl cuda-crt`"
+    )
+}
+
+fn not_found(folders: &[PathBuf], target: Target) -> polykern_core::Error {
     let [(_, newer), (_, older)] = LIBRARIES;
     let folders: String = folders.iter().map(|path| format!("\n  {}", path.display())).collect();
     error!(
         Unavailable,
-        "NVRTC, the CUDA compiler library, is not installed. Install the CUDA toolkit, or run \
-         `pip install {wheels}` or `conda install cuda-nvrtc`, or set POLYKERN_NVRTC to the \
-         library's path. Looked for {newer} and {older} in:{folders}"
+        "NVRTC, the CUDA compiler library, is not installed. {}, or set POLYKERN_NVRTC to the \
+         library's path. Looked for {newer} and {older} in:{folders}",
+        how_to_install(target)
     )
 }
 
@@ -168,7 +195,6 @@ pub(super) fn children(folder: &Path, prefix: &str) -> Vec<PathBuf> {
 
 /// The header folders that belong to a library: those of its toolkit, or of the wheels beside it.
 fn include_dirs(library: &Path) -> Vec<PathBuf> {
-    const LANDMARKS: [&str; 3] = ["cuda_fp16.h", "cuda/std/version", "crt/mma.h"];
     const FOLDERS: [&str; 5] = [
         "include",
         "include/cccl",
@@ -254,6 +280,7 @@ mod tests {
         let error = Installation::search(&folders, Target::for_device(90, 12080)).unwrap_err();
         let message = error.to_string();
         assert!(message.contains("pip install nvidia-cuda-nvrtc-cu12"), "{message}");
+        assert!(message.contains("nvidia-cuda-cccl-cu12 nvidia-cuda-nvcc-cu12"), "{message}");
         assert!(message.ends_with(folders[0].to_str().unwrap()), "{message}");
     }
 }

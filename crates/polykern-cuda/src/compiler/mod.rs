@@ -12,24 +12,32 @@ mod nvrtc;
 mod options;
 mod ptx;
 mod reflect;
+mod stand_ins;
 mod target;
 #[cfg(test)]
 mod tests;
+mod toolkit;
 
+use std::cell::LazyCell;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::OnceLock;
 use std::time::UNIX_EPOCH;
 
-use polykern_core::{Binary, Compiler, Language, Result, Unit, bail, error};
-use polykern_kernels_cuda::{STANDARD_HEADERS, has_prelude};
+use polykern_core::{
+    AddressSpace, Binary, Compiler, Error, ErrorKind, Interface, Language, Result, Unit, bail,
+    error,
+};
+use polykern_kernels_cuda::{NVCC_HEADER, STANDARD_HEADERS, has_prelude, host_headers};
 
-use self::builder::Builder;
+use self::builder::{Builder, Built};
+use self::host_code::Program;
 pub(crate) use self::image::Image;
 use self::instances::Instances;
 use self::locate::Installation;
 pub(crate) use self::names::kernel as kernel_from_sizes;
 use self::nvrtc::{Nvrtc, Output};
 use self::ptx::Ptx;
+use self::reflect::Reflection;
 pub(crate) use self::target::Target;
 
 /// Compiles for one target. NVRTC is looked for when first needed, and opened by the first compile.
@@ -47,7 +55,8 @@ impl NvrtcCompiler {
     /// Text that changes with the library, the headers, the target and this module.
     pub(crate) fn identity(&self) -> Result<String> {
         let Installation { library, include_dirs } = self.installation()?;
-        let stand_ins = BuildHasherDefault::<DefaultHasher>::default().hash_one(STANDARD_HEADERS);
+        let stand_ins = (STANDARD_HEADERS, NVCC_HEADER, Vec::from_iter(host_headers()));
+        let stand_ins = BuildHasherDefault::<DefaultHasher>::default().hash_one(stand_ins);
         let revision = env!("COMPILER_REVISION");
         let mut identity = format!("NVRTC for {}; {revision} {stand_ins:016x}", self.target);
         for path in [library].into_iter().chain(include_dirs) {
@@ -58,6 +67,22 @@ impl NvrtcCompiler {
             identity += &format!("; {}, {size} bytes, modified at {time:?}", path.display());
         }
         Ok(identity)
+    }
+
+    /// Text that changes with the toolkit's headers that `unit` can reach.
+    pub(crate) fn header_identity(&self, unit: &Unit) -> String {
+        let folders = self.installation().map_or(&[][..], |it| &it.include_dirs);
+        format!("{:016x}", Builder::reach(unit, folders).fingerprint(folders))
+    }
+
+    /// The error for a unit that NVRTC refused with `log`.
+    fn refusal(&self, unit: &Unit, log: &str) -> Error {
+        let advice = self.installation().ok().and_then(|installation| {
+            let missing = Builder::reach(unit, &installation.include_dirs).missing;
+            let cited = missing.iter().filter(|name| log.contains(&format!("\"{name}\"")));
+            installation.advice_for(cited.map(String::as_str), self.target)
+        });
+        error!(Compile, "{} does not compile:\n{log}{}", unit.name, advice.unwrap_or_default())
     }
 
     fn installation(&self) -> Result<&Installation> {
@@ -89,6 +114,10 @@ impl Compiler for NvrtcCompiler {
         Self::identity(self).ok()
     }
 
+    fn header_identity(&self, unit: &Unit) -> String {
+        Self::header_identity(self, unit)
+    }
+
     fn companion_target(&self) -> Option<String> {
         (!self.target.is_ptx).then(|| self.target.as_ptx().to_string())
     }
@@ -96,18 +125,21 @@ impl Compiler for NvrtcCompiler {
     fn compile(&self, unit: &Unit) -> Result<Binary> {
         let _span =
             tracing::debug_span!("nvrtc", unit = unit.name, target = %self.target).entered();
-        let (Output { ptx, cubin, symbols, mut log }, debug) = self.prepare(unit)?.build(unit)?;
+        let builder = self.prepare(unit)?;
+        let mut built = builder.build(unit).map_err(|error| match error.kind() {
+            ErrorKind::Compile => self.refusal(unit, &error.to_string()),
+            _ => error,
+        })?;
 
-        let mut interface = Ptx::parse(&ptx)
+        let mut interface = Ptx::parse(&built.real.ptx)
             .ok_or_else(|| error!(Compile, "NVRTC gave no readable PTX for {}", unit.name))?
             .interface();
-        for (expression, symbol) in unit.instantiations.iter().zip(&symbols) {
+        for (expression, symbol) in unit.instantiations.iter().zip(&built.real.symbols) {
             if let Some(kernel) = interface.kernels.iter_mut().find(|it| it.symbol == *symbol) {
                 kernel.aliases.push(expression.clone());
             }
         }
-        if let Err(cause) = debug.and_then(|it| reflect::describe(&mut interface.kernels, &it.ptx))
-        {
+        if let Err(cause) = describe(&builder, unit, &built, &mut interface) {
             let unsure = interface.kernels.iter().find(|it| reflect::may_lack_group_size(it));
             if let Some(kernel) = unsure
                 && has_prelude(&unit.text)
@@ -119,18 +151,48 @@ impl Compiler for NvrtcCompiler {
                     kernel.name
                 );
             }
-            let warning = format!(
-                "{}: warning: reflection failed, so some arguments have no name and are checked \
-                 only by size: {cause}",
-                unit.name
-            );
-            tracing::warn!("{warning}");
-            log = format!("{log}\n{warning}").trim_start().to_owned();
+            built.warn(&format!(
+                "reflection failed, so some arguments have no name and are checked only by size: \
+                 {cause}"
+            ));
         }
 
+        let Output { ptx, cubin, log, .. } = built.real;
         let mut binary = Binary::new(if cubin.is_empty() { (ptx + "\n\0").into() } else { cubin });
         binary.interface = Some(interface);
         binary.log = log;
         Ok(binary)
     }
+}
+
+/// Adds what the debug build knows to the interface of the real one.
+fn describe(
+    builder: &Builder<'_>,
+    unit: &Unit,
+    built: &Built,
+    interface: &mut Interface,
+) -> Result<()> {
+    let program = LazyCell::new(|| Program::new(unit, &[], ""));
+    let Reflection { constants, outcome } = reflect::describe(
+        &mut interface.kernels,
+        &built.debug.as_ref().map_err(Clone::clone)?.ptx,
+    )?;
+    // Each constant at file scope becomes a variable, which the code does not even read.
+    interface.globals.retain(|global| {
+        let name = global.name.rsplit("::").next().unwrap_or_default();
+        global.address_space == AddressSpace::Constant
+            || !constants.contains(&global.symbol)
+            || program.places_on_device(name)
+    });
+    outcome?;
+
+    if let Some(probe) = reflect::size_probe(&interface.kernels, |name| program.scope_of(name)) {
+        let mut kernels = interface.kernels.clone();
+        let debug = builder.debug_with(&built.unit, &probe);
+        match debug.and_then(|debug| reflect::describe(&mut kernels, &debug.ptx)?.outcome) {
+            Ok(()) => interface.kernels = kernels,
+            Err(cause) => tracing::debug!("the sizes of some structs stay unknown: {cause}"),
+        }
+    }
+    Ok(())
 }

@@ -54,7 +54,7 @@ pub(super) fn global(symbol: &str, size: usize, space: AddressSpace) -> Option<G
     (!is_internal && !global.name.starts_with("cuda::")).then_some(global)
 }
 
-fn parameter_types(symbol: &str) -> Option<Vec<String>> {
+pub(super) fn parameter_types(symbol: &str) -> Option<Vec<String>> {
     let signature = demangle(symbol, DemangleOptions::new())?;
     let list =
         signature.strip_prefix(&source_name(symbol))?.strip_prefix('(')?.strip_suffix(')')?;

@@ -5,36 +5,35 @@ use std::path::Path;
 use std::ptr;
 
 use libloading::Library;
-use polykern_core::{Error, ErrorKind, Result, error};
+use polykern_core::{Error, ErrorKind, Result, error, function_table};
 
 use super::locate::children;
-use crate::library::function_table;
 
 type Handle = *mut c_void;
 type Text = *const c_char;
-type GetSize = unsafe extern "C" fn(Handle, *mut usize) -> c_int;
-type GetBytes = unsafe extern "C" fn(Handle, *mut u8) -> c_int;
+type GetSize = unsafe extern "system" fn(Handle, *mut usize) -> c_int;
+type GetBytes = unsafe extern "system" fn(Handle, *mut u8) -> c_int;
 
 const INVALID_OPTION: c_int = 5;
 const COMPILATION: c_int = 6;
 
 function_table! {
     Functions {
-        nvrtcVersion(*mut c_int, *mut c_int) -> c_int;
+        nvrtcVersion(*mut c_int, *mut c_int);
         nvrtcGetErrorString(c_int) -> Text;
-        nvrtcGetNumSupportedArchs(*mut c_int) -> c_int;
-        nvrtcGetSupportedArchs(*mut c_int) -> c_int;
-        nvrtcCreateProgram(*mut Handle, Text, Text, c_int, *const Text, *const Text) -> c_int;
-        nvrtcDestroyProgram(*mut Handle) -> c_int;
-        nvrtcAddNameExpression(Handle, Text) -> c_int;
-        nvrtcCompileProgram(Handle, c_int, *const Text) -> c_int;
-        nvrtcGetLoweredName(Handle, Text, *mut Text) -> c_int;
-        nvrtcGetProgramLogSize(Handle, *mut usize) -> c_int;
-        nvrtcGetProgramLog(Handle, *mut u8) -> c_int;
-        nvrtcGetPTXSize(Handle, *mut usize) -> c_int;
-        nvrtcGetPTX(Handle, *mut u8) -> c_int;
-        nvrtcGetCUBINSize(Handle, *mut usize) -> c_int;
-        nvrtcGetCUBIN(Handle, *mut u8) -> c_int;
+        nvrtcGetNumSupportedArchs(*mut c_int);
+        nvrtcGetSupportedArchs(*mut c_int);
+        nvrtcCreateProgram(*mut Handle, Text, Text, c_int, *const Text, *const Text);
+        nvrtcDestroyProgram(*mut Handle);
+        nvrtcAddNameExpression(Handle, Text);
+        nvrtcCompileProgram(Handle, c_int, *const Text);
+        nvrtcGetLoweredName(Handle, Text, *mut Text);
+        nvrtcGetProgramLogSize(Handle, *mut usize);
+        nvrtcGetProgramLog(Handle, *mut u8);
+        nvrtcGetPTXSize(Handle, *mut usize);
+        nvrtcGetPTX(Handle, *mut u8);
+        nvrtcGetCUBINSize(Handle, *mut usize);
+        nvrtcGetCUBIN(Handle, *mut u8);
     }
 }
 

@@ -4,13 +4,12 @@ use std::path::PathBuf;
 
 use polykern_core::{MathMode, Result, Unit, bail, error};
 
+use polykern_kernels_cuda::has_prelude;
+
 use super::Target;
 
 /// With this, a function needs no `__device__`, as in OpenCL.
 const DEFAULT_DEVICE: &str = "-default-device";
-
-/// What [`for_reflection`] defines, with or without saying so.
-pub(super) const DEBUG_MACROS: [&str; 2] = ["-D__CUDACC_DEBUG__", "-DPK_REFLECTING"];
 
 const DETERMINISTIC: [&str; 4] =
     ["--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true"];
@@ -68,15 +67,24 @@ pub(super) fn for_code(unit: &Unit, toolkit: &[PathBuf], target: Target) -> Resu
     Ok(options)
 }
 
-/// A debug build that stops at PTX. That saves the assembler's time, and the assembler is what
-/// would reject the dead code that `-G` keeps.
-pub(super) fn for_reflection(unit: &Unit, toolkit: &[PathBuf], target: Target) -> Vec<String> {
-    // Each of these would repeat `-G`, or thin its output.
-    const DROPPED: [&str; 5] = ["G", "device-debug", "dopt", "lineinfo", "generate-line-info"];
-    let mut options = common(unit, toolkit, target.as_ptx());
-    options.extend(["-G", "-DPK_REFLECTING"].map(String::from));
-    options.extend(own(unit).filter(|option| !DROPPED.contains(&split(option).0)).cloned());
-    options
+/// A debug build of the same text, that stops at PTX. That saves the assembler's time, and the
+/// assembler is what would reject the dead code that `-G` keeps.
+pub(super) fn for_reflection(
+    unit: &Unit,
+    toolkit: &[PathBuf],
+    target: Target,
+) -> Result<Vec<String>> {
+    /// Each of these would thin the output of `-G`.
+    const DROPPED: [&str; 3] = ["dopt", "lineinfo", "generate-line-info"];
+    let mut options = for_code(unit, toolkit, target.as_ptx())?;
+    options.retain(|option| !DROPPED.contains(&split(option).0));
+    if !options.iter().any(|option| matches!(split(option).0, "G" | "device-debug")) {
+        options.push("-G".into());
+        let defines_it = defines(unit).contains("#define __CUDACC_DEBUG__ ");
+        options.extend((!defines_it).then(|| "-U__CUDACC_DEBUG__".into()));
+    }
+    options.extend(has_prelude(&unit.text).then(|| "-DPK_REFLECTING".into()));
+    Ok(options)
 }
 
 /// A build that only looks for errors, as cheaply as this version of NVRTC can.
@@ -85,22 +93,19 @@ pub(super) fn for_syntax(
     toolkit: &[PathBuf],
     target: Target,
     version: (u32, u32),
-) -> Vec<String> {
-    const SYNTAX_ONLY: &str = "--fdevice-syntax-only";
-    let mut options = common(unit, toolkit, target.as_ptx());
-    options.extend((version >= (12, 9)).then(|| SYNTAX_ONLY.into()));
-    options.extend(own(unit).cloned());
-    options
+) -> Result<Vec<String>> {
+    let mut options = for_code(unit, toolkit, target.as_ptx())?;
+    options.extend((version >= (12, 9)).then(|| "--fdevice-syntax-only".into()));
+    Ok(options)
 }
 
-/// A build that is meant to fail, with a complaint about each host function and variable.
-pub(super) fn for_finding_host_code(
-    unit: &Unit,
-    toolkit: &[PathBuf],
-    target: Target,
-) -> Vec<String> {
-    let ours = common(unit, toolkit, target.as_ptx()).into_iter().filter(|it| it != DEFAULT_DEVICE);
-    ours.chain(own(unit).cloned()).collect()
+/// The macros of the unit's options, as directives.
+pub(super) fn defines(unit: &Unit) -> String {
+    let definitions = unit.options.iter().filter_map(|option| match split(option) {
+        ("define-macro", definition) => Some(definition),
+        _ => option.trim().strip_prefix("-D"),
+    });
+    definitions.map(|it| format!("#define {} \n", it.trim().replacen('=', " ", 1))).collect()
 }
 
 /// An option's name without its dashes, and its value.

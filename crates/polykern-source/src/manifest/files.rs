@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use polykern_core::{Language, Result, bail};
+use polykern_lang::lex::HeaderName;
 
 use super::schema::{Manifest, Table, Text};
 use super::{Lines, limits};
 use crate::includes::{File, Includes, Scope, SearchPath, clean_name};
-use crate::scan::HeaderName;
 use crate::text::{self, MAX_SOURCE_BYTES};
 use crate::{Project, attributes};
 

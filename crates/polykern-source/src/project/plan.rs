@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem::discriminant;
+use std::sync::Arc;
 
 use polykern_core::{Language, MathMode, Result, bail, error};
 
@@ -61,9 +62,9 @@ pub(super) struct Options<'a> {
 /// One kernel, with everything decided for the target.
 pub(super) struct Member<'a> {
     spec: &'a KernelSpec,
-    backend: &'a BackendSpec,
+    pub(super) backend: &'a BackendSpec,
     pub(super) options: Options<'a>,
-    files: Vec<&'a str>,
+    pub(super) files: Vec<&'a str>,
     group_size: Option<[usize; 3]>,
     attributes: String,
 }
@@ -143,6 +144,16 @@ impl Project {
 
     /// The source of a unit, whose members have the same options.
     pub(super) fn source(&self, members: &[&Member<'_>]) -> Source {
+        self.source_with(members, self.files.clone(), |_| true)
+    }
+
+    /// The same over other texts, which have only the marked functions that `has` tells.
+    pub(super) fn source_with(
+        &self,
+        members: &[&Member<'_>],
+        texts: Arc<BTreeMap<String, Arc<str>>>,
+        has: impl Fn(&str) -> bool,
+    ) -> Source {
         let options = &members[0].options;
         let mut seen = HashSet::new();
         let files: Vec<&str> = members
@@ -155,11 +166,8 @@ impl Project {
         // With no folder in the unit's name, its includes start at the manifest's folder.
         let main = files.iter().rfind(|file| Dialect::of(file).is_some()).unwrap_or(&"");
         let name = format!("unit of {}", main.rsplit('/').next().unwrap_or_default());
-        let search = SearchPath {
-            headers: self.files.clone(),
-            dirs: self.include_dirs.clone(),
-            scope: Scope::Embedded,
-        };
+        let search =
+            SearchPath { headers: texts, dirs: self.include_dirs.clone(), scope: Scope::Embedded };
         let mut source =
             Source::new(options.dialect, name, &text).with_search_path(search).math(options.math);
         for (name, value) in &options.defines {
@@ -168,11 +176,12 @@ impl Project {
         for argument in options.arguments {
             source = source.option(argument);
         }
-        for function in files.iter().filter_map(|&file| self.marked.get(file)).flatten() {
+        let marked = files.iter().filter_map(|&file| self.marked.get(file)).flatten();
+        for function in marked.filter(|function| has(function)) {
             source = source.define(macro_name(function), "");
         }
         for Member { spec, backend, attributes, .. } in members {
-            source = source.define(format!("PK_KERNEL_{}", spec.name), 1);
+            source = source.define(spec.own_macro(), 1);
             if !attributes.is_empty() {
                 source = source.define(macro_name(backend.function()), attributes);
             }

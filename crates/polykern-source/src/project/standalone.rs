@@ -1,8 +1,13 @@
 //! Files for other compilers: one for each kernel, with all that it needs inside.
 
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
 use polykern_core::{Language, MathMode, Result};
 use polykern_kernels_cl::{DETERMINISTIC_OPTIONS, FAST_OPTIONS};
+use polykern_lang::lex::Lexer;
 
+use super::excerpt::Excerpts;
 use super::plan::Member;
 use super::{KernelSpec, Project, Target};
 use crate::source::Dialect;
@@ -12,16 +17,53 @@ impl Project {
     /// line gives the compiler's options, after `// Options:`.
     pub fn standalone(&self, target: &Target) -> Result<Vec<(&KernelSpec, String)>> {
         let values = self.values_for(target);
-        let file = |member: &Member<'_>| {
+        let members = self.members(target, &values)?;
+        let functions = self.uncalled(members.iter().flatten());
+        let macros = self.kernels.iter().map(KernelSpec::own_macro).collect();
+        let mut excerpts = HashMap::new();
+        let mut files = Vec::new();
+        for (spec, member) in self.kernels.iter().zip(&members) {
+            let Some(member) = member else { continue };
+            let (function, mut texts) = (member.backend.function(), self.files.clone());
+            for &name in &member.files {
+                let cut = || Excerpts::of(&self.files[name], &functions, &macros);
+                let excerpts = excerpts.entry(name).or_insert_with(cut);
+                if excerpts.is_cut() {
+                    let text = excerpts.text([function, &spec.own_macro()]);
+                    Arc::make_mut(&mut texts).insert(name.to_owned(), text.into());
+                }
+            }
+            let cut = Vec::from_iter(member.files.iter().map(|name| &excerpts[name]));
+            let has = |other: &str| other == function || !cut.iter().any(|it| it.leaves_out(other));
+            let source = self.source_with(&[member], texts, has);
             let options: String =
                 options(member, target).flat_map(|option| [" ", option]).collect();
             let runtime = if target.hip { "#include <hip/hip_runtime.h>\n" } else { "" };
-            let body = self.source(&[member]).to_standalone(target.language)?;
-            Ok(format!("// Options:{options}\n{runtime}{body}"))
-        };
-        (self.kernels.iter().zip(&self.members(target, &values)?))
-            .filter_map(|(spec, member)| Some(file(member.as_ref()?).map(|text| (spec, text))))
-            .collect()
+            let body = source.to_standalone(target.language)?;
+            files.push((spec, format!("// Options:{options}\n{runtime}{body}")));
+        }
+        Ok(files)
+    }
+
+    /// The kernels' functions that no text names but to define them.
+    fn uncalled<'a>(&self, members: impl Iterator<Item = &'a Member<'a>>) -> HashSet<&'a str> {
+        let mut functions: HashSet<_> = members.map(|member| member.backend.function()).collect();
+        let mut seen = HashSet::new();
+        for (name, text) in self.files.iter() {
+            let dialect = Dialect::of(name);
+            for token in Lexer::new(text) {
+                if token.raw == "##" {
+                    return HashSet::new();
+                }
+                // A header may be part of any file.
+                if functions.contains(token.raw)
+                    && (dialect.is_none() || !seen.insert((dialect, token.raw)))
+                {
+                    functions.remove(token.raw);
+                }
+            }
+        }
+        functions
     }
 }
 

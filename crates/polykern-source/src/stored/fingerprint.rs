@@ -4,7 +4,7 @@ use polykern_core::{Language, Result, bail, error};
 use serde::Serialize;
 
 use crate::Source;
-use crate::includes::{File, Includes, Link};
+use crate::includes::Includes;
 use crate::source::Dialect;
 
 impl Source {
@@ -31,8 +31,11 @@ impl Source {
 
     /// Users' files hold the result, so a change to it needs a migration.
     fn hash(&self, includes: &Includes, context: &impl Serialize) -> Result<String> {
-        let files: Vec<_> =
-            includes.files.iter().map(|file| (&*file.text, included(file))).collect();
+        let files: Vec<_> = includes
+            .files
+            .iter()
+            .map(|file| (&*file.text, Vec::from_iter(file.included())))
+            .collect();
         let defines: Vec<_> = self.defines.values().map(|it| (&it.head, &it.value)).collect();
         let is_portable = self.dialect == Dialect::Portable;
         let settings = (is_portable, defines, &self.options, &self.instantiations, self.math);
@@ -40,12 +43,6 @@ impl Source {
         let json = json.map_err(|cause| error!(Invalid, "cannot hash {}: {cause}", self.name()))?;
         Ok(blake3::hash(&json).to_string())
     }
-}
-
-/// The indices of the files that a file includes, in its order.
-fn included(file: &File) -> Vec<usize> {
-    let links = (0..file.scan.directives.len()).filter_map(|index| file.links.get(&index));
-    links.filter_map(|link| if let Link::Include(to) = link { Some(*to) } else { None }).collect()
 }
 
 #[cfg(test)]

@@ -58,15 +58,18 @@ pub(super) fn split_record<T: DeserializeOwned>(record: &[u8]) -> Result<(T, &[u
 struct Description {
     interface: Option<Interface>,
     log: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    build_options: Option<String>,
 }
 
-pub(super) fn pack(Binary { code, interface, log, .. }: &Binary) -> Vec<u8> {
-    record(&Description { interface: interface.clone(), log: log.clone() }, code)
+pub(super) fn pack(binary: &Binary) -> Vec<u8> {
+    let Binary { code, interface, log, build_options, .. } = binary.clone();
+    record(&Description { interface, log, build_options }, &code)
 }
 
 pub(super) fn unpack(record: &[u8]) -> Result<Binary> {
-    let (Description { interface, log }, code) = split_record(record)?;
+    let (Description { interface, log, build_options }, code) = split_record(record)?;
     let mut binary = Binary::new(code.to_vec());
-    (binary.interface, binary.log) = (interface, log);
+    (binary.interface, binary.log, binary.build_options) = (interface, log, build_options);
     Ok(binary)
 }

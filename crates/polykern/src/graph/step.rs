@@ -6,7 +6,9 @@ use polykern_core::{Command, Launch, SamplerInfo};
 
 use super::instance::Instance;
 use crate::checker::Checker;
-use crate::launch::{Bound, Form, Parameter, PerArgument, Shape, bind, bind_some};
+use crate::launch::{
+    Arguments, Bound, Form, LocalSize, Parameter, PerArgument, Shape, bind, bind_some,
+};
 use crate::memory::{Region, for_each_fill_command};
 use crate::order::{Submission, Use};
 use crate::{Argument, Grid, Kernel, Queue, Reach, Result};
@@ -34,7 +36,7 @@ enum Held {
     Value(Arc<[u8]>),
     Buffer(Arc<Region>),
     Null,
-    Local(usize),
+    Local(LocalSize),
     Image(Arc<Region>, Form),
     Sampler(SamplerInfo),
     DeviceQueue,
@@ -83,6 +85,7 @@ impl Step {
                         _ => {}
                     }
                 }
+                swapped.set_grid(swapped.grid)?;
                 Self::Launch(swapped)
             }
             Self::Copy { source, target } => Self::copy(swap(source), swap(target))?,
@@ -170,11 +173,18 @@ impl LaunchStep {
 
         let twin = earlier.iter().rev().take(RECENT).find_map(|step| match step {
             Step::Launch(other) if std::ptr::addr_eq(other.kernel.raw(), self.kernel.raw()) => {
-                other.instance.clone().filter(|_| other.args == self.args)
+                other
+                    .instance
+                    .clone()
+                    .filter(|_| other.args == self.args && other.group_size() == self.group_size())
             }
             _ => None,
         });
         self.instance = twin.or_else(|| Instance::unbound(&self.kernel, None));
+    }
+
+    fn group_size(&self) -> Option<[usize; 3]> {
+        self.shape.map(|shape| shape.group_size)
     }
 
     /// Has its arguments bound again, after a change.
@@ -201,8 +211,10 @@ impl LaunchStep {
     }
 
     pub(super) fn set_grid(&mut self, grid: Grid) -> Result<()> {
-        let local_memory = self.args.iter().map(|held| held.bound().local_memory());
-        self.shape = grid.resolve(&self.kernel, local_memory.fold(0, usize::saturating_add))?;
+        let bound = PerArgument::from_iter(self.args.iter().map(Held::bound));
+        let shape = Arguments { kernel: &self.kernel, bound: &bound }.check(grid)?;
+        drop(bound);
+        self.shape = shape;
         self.grid = grid;
         Ok(())
     }
@@ -224,9 +236,8 @@ impl LaunchStep {
     pub(super) fn with_launch(&self, f: impl FnOnce(&Launch<'_>) -> Result<()>) -> Result<()> {
         let Some(shape) = &self.shape else { return Ok(()) };
         let mut values = PerArgument::new();
-        for held in &self.args {
-            values.push(held.bound().value()?);
-        }
+        let bound = PerArgument::from_iter(self.args.iter().map(Held::bound));
+        Arguments { kernel: &self.kernel, bound: &bound }.values(shape, &mut values)?;
         let kernel = self.instance.as_ref().map_or(self.kernel.raw(), |instance| &*instance.raw);
         f(&shape.launch(kernel, &values))
     }

@@ -1,9 +1,9 @@
 //! What can be passed to a kernel.
 
-use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::element::{Element, Key};
+use super::local::LocalSize;
 use super::objects::Object;
 use crate::memory::Region;
 use crate::{ArgKind, Buffer, Pod};
@@ -50,7 +50,7 @@ macro_rules! args {
 /// | a number | that number type; `f16` for `half`, `u8` for `bool` |
 /// | a vector | an array such as `[f32; 4]`, or any [`Pod`] struct of its size |
 /// | a struct | any [`Pod`] struct or array of its size |
-/// | local memory | [`Local`] |
+/// | local memory | [`Local`](crate::Local) |
 /// | an image, a texture or a surface | an [`Image`](crate::Image) |
 /// | a sampler | a [`Sampler`](crate::Sampler) |
 /// | a `queue_t` | a [`DeviceQueue`](crate::DeviceQueue) |
@@ -97,8 +97,7 @@ pub(crate) enum Payload<'a> {
     Value(&'a [u8]),
     Buffer(&'a Arc<Region>),
     Null,
-    /// This many bytes.
-    Local(usize),
+    Local(LocalSize),
     Object(Object<'a>),
 }
 
@@ -145,28 +144,6 @@ pub struct Null;
 impl Argument for Null {
     fn given(&self) -> Given<'_> {
         Given::new(Payload::Null, Element::UNTYPED)
-    }
-}
-
-/// Local memory for each group, sized at launch: the argument for a `LOCAL_ARG(T)` or `__local T*`.
-#[derive(Clone, Copy, Debug)]
-pub struct Local<T> {
-    count: usize,
-    element: PhantomData<fn() -> T>,
-}
-
-impl<T: Pod> Local<T> {
-    /// Room for `count` elements.
-    pub fn new(count: usize) -> Self {
-        Self { count, element: PhantomData }
-    }
-}
-
-impl<T: Pod> Argument for Local<T> {
-    #[inline]
-    fn given(&self) -> Given<'_> {
-        let size = self.count.saturating_mul(size_of::<T>());
-        Given::new(Payload::Local(size), Element::of::<T>())
     }
 }
 

@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
-use polykern_core::{ArgValue, SamplerInfo, error};
+use polykern_core::{SamplerInfo, error};
 
 use super::argument::{ArgName, Argument, Given, Payload};
 use super::element::Key;
+use super::local::LocalSize;
 use super::objects::Form;
 use crate::lookup::not_found;
 use crate::memory::Region;
-use crate::{AddressSpace, ArgInfo, ArgKind, Error, ErrorKind, Kernel, KernelInfo, Result, Type};
+use crate::{
+    AddressSpace, ArgInfo, ArgKind, DeviceInfo, Error, ErrorKind, Kernel, KernelInfo, Result, Type,
+};
 
 /// A kernel's parameter, with what each launch would otherwise work out again.
 pub(crate) struct Parameter {
@@ -27,31 +30,10 @@ pub(crate) enum Bound<'a> {
     Value(&'a [u8]),
     Buffer(&'a Arc<Region>),
     Null,
-    /// This many bytes, padding included.
-    Local(usize),
+    Local(LocalSize),
     Image(&'a Arc<Region>, Form),
     Sampler(SamplerInfo),
     DeviceQueue,
-}
-
-impl<'a> Bound<'a> {
-    #[inline(always)]
-    pub(crate) fn value(self) -> Result<ArgValue<'a>> {
-        Ok(match self {
-            Self::Value(bytes) => ArgValue::Bytes(bytes),
-            Self::Buffer(region) => ArgValue::Buffer(region.as_argument()?),
-            Self::Null => ArgValue::Null,
-            Self::Local(size) => ArgValue::Local(size),
-            Self::Image(region, form) => form.value(region),
-            Self::Sampler(sampler) => ArgValue::Sampler(sampler),
-            Self::DeviceQueue => ArgValue::DeviceQueue,
-        })
-    }
-
-    #[inline]
-    pub(crate) fn local_memory(self) -> usize {
-        if let Self::Local(size) = self { size } else { 0 }
-    }
 }
 
 /// Checks a whole list of arguments, and hands them to `accept` in the parameters' order.
@@ -204,10 +186,7 @@ impl Parameter {
             Payload::Value(bytes) => Bound::Value(bytes),
             Payload::Buffer(region) => self.check_buffer(kernel, region)?,
             Payload::Null => Bound::Null,
-            Payload::Local(size) => {
-                let padded = size.max(1).checked_next_multiple_of(ArgValue::LOCAL_ALIGNMENT);
-                Bound::Local(padded.unwrap_or(usize::MAX))
-            }
+            Payload::Local(size) => Bound::Local(size),
             Payload::Object(object) => self.admit_object(kernel, object)?,
         })
     }
@@ -236,7 +215,7 @@ impl Parameter {
         if size == 0 {
             return Ok(());
         }
-        if let Some(problem) = region.misalignment(self.element_alignment()) {
+        if let Some(problem) = region.misalignment(self.element_alignment(device.info())) {
             return refuse(problem);
         }
         if self.info.address_space == AddressSpace::Constant {
@@ -246,17 +225,17 @@ impl Parameter {
                     "{size} bytes, but a constant buffer on {device} holds {most}"
                 ));
             }
-            region.keep_argument_within(most)?;
         }
         Ok(())
     }
 
     /// The alignment that the kernel may assume. A struct's own is not reflected, so it is taken to
     /// be the largest that its size allows.
-    fn element_alignment(&self) -> usize {
-        const WIDEST_LOAD: usize = 16;
+    fn element_alignment(&self, device: &DeviceInfo) -> usize {
+        /// Every device has loads this wide.
+        const USUAL_ACCESS: usize = 16;
         let size = self.info.element_size.unwrap_or(1);
-        1 << (size | WIDEST_LOAD).trailing_zeros()
+        1 << (size | device.widest_access.max(USUAL_ACCESS)).trailing_zeros()
     }
 
     #[cold]
@@ -306,5 +285,23 @@ impl Parameter {
             ErrorKind::Argument,
             format!("kernel `{name}`, {label}: {problem}\n  {signature}"),
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_view_is_aligned_for_the_widest_load_of_its_elements() {
+        let alignment = |element_size, widest_access| {
+            let (mut kernel, mut device) = (KernelInfo::default(), DeviceInfo::default());
+            kernel.args.push(ArgInfo::default());
+            (kernel.args[0].element_size, device.widest_access) =
+                (Some(element_size), widest_access);
+            Parameter::list(&kernel)[0].element_alignment(&device)
+        };
+        assert_eq!([alignment(32, 16), alignment(32, 32), alignment(64, 32)], [16, 32, 32]);
+        assert_eq!([alignment(12, 32), alignment(48, 32)], [4, 16]);
     }
 }

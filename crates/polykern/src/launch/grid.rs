@@ -110,42 +110,49 @@ impl Grid {
         Self { count, extent, group_size: None, unnamed_local_memory: 0 }
     }
 
-    /// Checks the grid against a kernel whose arguments take `local_memory` bytes. A grid with no
-    /// work items has no shape.
+    /// Checks the grid against a kernel whose arguments take `local_memory` bytes in a group of a
+    /// given size. A grid with no work items has no shape.
     #[inline(always)]
-    pub(crate) fn resolve(&self, kernel: &Kernel, local_memory: usize) -> Result<Option<Shape>> {
-        let limits = Limits {
-            device: kernel.device().info(),
-            kernel: kernel.limits(),
-            required_group_size: kernel.info().required_group_size,
-        };
-        self.fit(&limits, local_memory).map_err(|error| refusal(kernel, error))
+    pub(crate) fn resolve(
+        &self,
+        kernel: &Kernel,
+        local_memory: impl FnOnce(Sides) -> usize,
+    ) -> Result<Option<Shape>> {
+        self.fit(&Limits::of(kernel), local_memory).map_err(|error| refusal(kernel, error))
     }
 
     #[inline(always)]
-    fn fit(&self, limits: &Limits<'_>, local_memory: usize) -> Result<Option<Shape>> {
-        let group_size = match self.group_size.or(limits.required_group_size) {
+    fn choose_group_size(&self, limits: &Limits<'_>) -> Result<Sides> {
+        Ok(match self.group_size.or(limits.required_group_size) {
             Some(size) => limits.check_group_size(size)?,
             None if self.count == Count::Exactly => limits.dividing_group_size(self.extent),
             None => limits.covering_group_size(self.extent),
-        };
+        })
+    }
+
+    #[inline(always)]
+    fn fit(
+        &self,
+        limits: &Limits<'_>,
+        local_memory: impl FnOnce(Sides) -> usize,
+    ) -> Result<Option<Shape>> {
+        let group_size = self.choose_group_size(limits)?;
         let unnamed_local_memory =
-            limits.check_local_memory(self.unnamed_local_memory, local_memory)?;
+            limits.check_local_memory(self.unnamed_local_memory, local_memory(group_size))?;
         if matches!(self.extent, [0, _, _] | [_, 0, _] | [_, _, 0]) {
             return Ok(None);
         }
 
-        let most = &limits.device.max_groups;
         let groups = [
-            self.groups_along(0, group_size, most[0])?,
-            self.groups_along(1, group_size, most[1])?,
-            self.groups_along(2, group_size, most[2])?,
+            self.groups_along(0, group_size, limits)?,
+            self.groups_along(1, group_size, limits)?,
+            self.groups_along(2, group_size, limits)?,
         ];
         Ok(Some(Shape { groups, group_size, unnamed_local_memory }))
     }
 
     #[inline(always)]
-    fn groups_along(&self, axis: usize, group_size: Sides, most: usize) -> Result<usize> {
+    fn groups_along(&self, axis: usize, group_size: Sides, limits: &Limits<'_>) -> Result<usize> {
         let (extent, side) = (self.extent[axis], group_size[axis]);
         let count = match self.count {
             _ if side == 1 => extent,
@@ -153,10 +160,18 @@ impl Grid {
             Count::Exactly if extent % side != 0 => return Err(uneven(self.extent, group_size)),
             Count::Exactly | Count::AtLeast => extent.div_ceil(side),
         };
-        if count > most || count.checked_mul(side).is_none() {
-            return Err(too_many_groups(axis, count, most.min(usize::MAX / side)));
+        let (most, most_items) = (limits.device.max_groups[axis], limits.max_work_items[axis]);
+        if count > most || count.checked_mul(side).is_none_or(|items| items > most_items) {
+            return Err(too_many_groups(axis, count, most.min(most_items / side)));
         }
         Ok(count)
+    }
+}
+
+impl Kernel {
+    /// The group size that a launch over `grid` has.
+    pub fn group_size_for(&self, grid: Grid) -> Result<[usize; 3]> {
+        grid.choose_group_size(&Limits::of(self)).map_err(|error| refusal(self, error))
     }
 }
 
@@ -164,11 +179,22 @@ struct Limits<'a> {
     device: &'a DeviceInfo,
     kernel: &'a KernelLimits,
     required_group_size: Option<Sides>,
+    max_work_items: &'a Sides,
 }
 
-impl Limits<'_> {
+impl<'a> Limits<'a> {
     /// Large enough to fill any current GPU, and small enough to share one out evenly.
     const GOOD_GROUP_SIZE: usize = 256;
+
+    #[inline(always)]
+    fn of(kernel: &'a Kernel) -> Self {
+        Self {
+            device: kernel.device().info(),
+            kernel: kernel.limits(),
+            required_group_size: kernel.info().required_group_size,
+            max_work_items: kernel.max_work_items(),
+        }
+    }
 
     #[inline(always)]
     fn check_group_size(&self, size: Sides) -> Result<Sides> {
@@ -288,7 +314,15 @@ mod tests {
         device.max_group_extent = [1024, 1024, 64];
         device.max_groups = [i32::MAX as usize, 65_535, 65_535];
         kernel.max_group_size = max_group_size;
-        grid.fit(&Limits { device: &device, kernel: &kernel, required_group_size: None }, 0)
+        grid.fit(
+            &Limits {
+                device: &device,
+                kernel: &kernel,
+                required_group_size: None,
+                max_work_items: &[usize::MAX; 3],
+            },
+            |_| 0,
+        )
     }
 
     #[test]

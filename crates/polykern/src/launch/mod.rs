@@ -4,22 +4,27 @@ mod argument;
 mod binding;
 mod element;
 mod grid;
+mod local;
 mod objects;
 mod reach;
 mod usual;
+mod values;
 
 use polykern_core::{ArgValue, Command, Launch};
 use smallvec::SmallVec;
 
-pub use self::argument::{ArgName, Argument, Bytes, Local, Named, Null, Untyped};
+pub use self::argument::{ArgName, Argument, Bytes, Named, Null, Untyped};
 pub(crate) use self::argument::{Given, Payload};
 pub(crate) use self::binding::{Bound, Parameter, bind, bind_some};
 pub use self::grid::{Extent, Grid};
 pub(crate) use self::grid::{Shape, show as show_sides};
+pub use self::local::Local;
+pub(crate) use self::local::LocalSize;
 pub use self::objects::DeviceQueue;
 pub(crate) use self::objects::{Form, Object};
 pub use self::reach::{DevicePointer, Reach, Reaching};
 use self::usual::Usual;
+pub(crate) use self::values::Arguments;
 use crate::checker::Checker;
 use crate::order::Use;
 use crate::{Kernel, Queue, Result};
@@ -44,7 +49,7 @@ impl Queue {
             // SAFETY: passed on to the caller.
             return unsafe { self.launch_reaching(kernel, grid, args, &[]) };
         }
-        let Some(shape) = grid.resolve(kernel, 0)? else { return Ok(()) };
+        let Some(shape) = grid.resolve(kernel, |_| 0)? else { return Ok(()) };
         let command = Command::Launch(shape.launch(kernel.raw(), &usual.values));
         // SAFETY: the launch fits the kernel, and the rest is passed on to the caller.
         unsafe { self.submit_launch(kernel, &command, &usual.uses) }
@@ -100,12 +105,10 @@ impl Queue {
         args: &[&dyn Argument],
         reached: &[Reach<'_>],
     ) -> Result<()> {
-        let mut values = PerArgument::<ArgValue<'_>>::new();
+        let mut all = PerArgument::<Bound<'_>>::new();
         let mut uses = PerArgument::<Use<'_>>::new();
-        let mut local_memory = 0usize;
         bind(kernel, args, |parameter, bound| {
-            values.push(bound.value()?);
-            local_memory = local_memory.saturating_add(bound.local_memory());
+            all.push(bound);
             match bound {
                 Bound::Buffer(region) => {
                     uses.push(Use { usage: region.usage(), writes: parameter.writes })
@@ -120,7 +123,9 @@ impl Queue {
         for reach in reached {
             uses.push(Use { usage: reach.region.usage(), writes: reach.writes });
         }
-        let Some(shape) = grid.resolve(kernel, local_memory)? else { return Ok(()) };
+        let (arguments, mut values) = (Arguments { kernel, bound: &all }, PerArgument::new());
+        let Some(shape) = arguments.check(grid)? else { return Ok(()) };
+        arguments.values(&shape, &mut values)?;
         let command = Command::Launch(shape.launch(kernel.raw(), &values));
         // SAFETY: the launch fits the kernel, and the rest is passed on to the caller.
         unsafe { self.submit_launch(kernel, &command, &uses) }

@@ -12,7 +12,7 @@ use crate::{Device, Queue, Result, backend};
 pub(crate) struct Region {
     /// The driver's object for a range that the whole block cannot stand for. Only a kernel needs
     /// one.
-    window: OnceLock<Box<dyn backend::Buffer>>,
+    view: OnceLock<Box<dyn backend::Buffer>>,
     allocation: Arc<Allocation>,
     offset: usize,
     size: usize,
@@ -61,7 +61,7 @@ impl Region {
         let (offset, size) = (content.start, content.len());
         let (block, is_pooled, device) = (Some(block), is_pooled.into(), device.clone());
         let allocation = Allocation { block, content, is_pooled, device }.into();
-        Arc::new(Self { window: OnceLock::new(), allocation, offset, size })
+        Arc::new(Self { view: OnceLock::new(), allocation, offset, size })
     }
 
     /// The zones before and after its allocation, in the checking mode.
@@ -69,7 +69,7 @@ impl Region {
         let Range { start: size, end } = self.allocation.content;
         [0, end].into_iter().filter(move |_| size > 0).map(move |offset| {
             let allocation = self.allocation.clone();
-            Arc::new(Self { window: OnceLock::new(), allocation, offset, size })
+            Arc::new(Self { view: OnceLock::new(), allocation, offset, size })
         })
     }
 
@@ -98,7 +98,7 @@ impl Region {
     pub(crate) fn part(&self, offset: usize, size: usize) -> Arc<Self> {
         assert!(offset + size <= self.size, "a view must lie inside its buffer");
         let (allocation, offset) = (self.allocation.clone(), self.offset + offset);
-        Arc::new(Self { window: OnceLock::new(), allocation, offset, size })
+        Arc::new(Self { view: OnceLock::new(), allocation, offset, size })
     }
 
     /// Where `inner` starts in this region, if it lies wholly inside.
@@ -155,28 +155,18 @@ impl Region {
         &*self.block().raw
     }
 
-    /// The driver's object that starts where this region does, at the device's view alignment.
     #[inline]
-    pub(crate) fn as_argument(&self) -> Result<&dyn backend::Buffer> {
-        match self.window.get() {
-            Some(window) => Ok(&**window),
-            None if self.offset == 0 => Ok(self.raw_block()),
-            None => self.open_window(),
-        }
+    pub(crate) fn block_size(&self) -> usize {
+        self.block().size
     }
 
-    /// Makes sure that a kernel gets an object of at most `limit` bytes, which this region is.
-    pub(crate) fn keep_argument_within(&self, limit: u64) -> Result<()> {
-        if self.block().size as u64 > limit && self.window.get().is_none() {
-            self.open_window()?;
+    /// The driver's object for just this range, which starts at the device's view alignment.
+    pub(crate) fn raw_view(&self) -> Result<&dyn backend::Buffer> {
+        if let Some(view) = self.view.get() {
+            return Ok(&**view);
         }
-        Ok(())
-    }
-
-    #[cold]
-    fn open_window(&self) -> Result<&dyn backend::Buffer> {
-        let window = self.device().call(|_| self.raw_block().view(self.offset, self.size))?;
-        Ok(&**self.window.get_or_init(|| window))
+        let view = self.device().call(|_| self.raw_block().view(self.offset, self.size))?;
+        Ok(&**self.view.get_or_init(|| view))
     }
 
     /// The command that copies this region to another on its device, or `None` if both are empty.

@@ -29,7 +29,7 @@ pub(super) fn prepare(queue: &Queue, kernel: &Kernel, values: &[&Value]) -> Resu
 pub(super) enum Argument {
     Value(Vec<u8>),
     Buffer(DeviceArray),
-    Local { size: usize },
+    Local(Local<u8>),
     Null,
 }
 
@@ -48,7 +48,10 @@ impl Argument {
         };
         let argument = match (value, parameter.kind) {
             (Value::Null, Pointer | Unknown) => Self::Null,
-            (Value::Local(count), ArgKind::Local) => Self::Local { size: size_of(&[*count])? },
+            (Value::Local(count), ArgKind::Local) => Self::Local(Local::new(size_of(&[*count])?)),
+            (Value::LocalPerItem(count), ArgKind::Local) => {
+                Self::Local(Local::per_item(size_of(&[*count])?))
+            }
             (Value::Zeros(shape), Pointer | Unknown) => {
                 let buffer = queue.zeros(size_of(shape)?)?;
                 Self::Buffer(DeviceArray { buffer, header: element.header(shape)?, element })
@@ -105,7 +108,7 @@ impl Argument {
             Self::Buffer(array) => {
                 queue.write(&array.buffer.view(written..written + bytes.len())?, bytes)?;
             }
-            Self::Local { .. } | Self::Null => unreachable!("these have no data"),
+            Self::Local(_) | Self::Null => unreachable!("these have no data"),
         }
         Ok(())
     }
@@ -118,7 +121,7 @@ impl Argument {
         match self {
             Self::Value(bytes) => Box::new(Bytes(bytes)),
             Self::Buffer(array) => Box::new(Untyped(&array.buffer)),
-            Self::Local { size } => Box::new(Untyped(Local::<u8>::new(*size))),
+            Self::Local(local) => Box::new(Untyped(*local)),
             Self::Null => Box::new(Null),
         }
     }

@@ -13,6 +13,8 @@ pub(super) enum Value {
     Zeros(Vec<usize>),
     /// Local memory, by its count of elements.
     Local(usize),
+    /// The same for each work item of a group.
+    LocalPerItem(usize),
     Null,
 }
 
@@ -25,7 +27,8 @@ impl FromStr for Value {
         }
         Ok(match text.split_once(':') {
             Some(("zeros", shape)) => Self::Zeros(counts(shape)?),
-            Some(("local", count)) => match counts(count)?[..] {
+            Some(("local", count)) => match counts(count.trim_end_matches("/item"))?[..] {
+                [each] if count.ends_with("/item") => Self::LocalPerItem(each),
                 [count] => Self::Local(count),
                 _ => bail!("local memory takes one count"),
             },

@@ -5,6 +5,8 @@ use polykern_kernels_cuda::{BUILT_IN_HEADERS, PRELUDE, STANDARD_HEADERS};
 
 use super::*;
 
+mod host_code;
+
 fn unit(text: &str) -> Unit {
     let mut unit = Unit::default();
     unit.name = "test.cu".into();
@@ -222,15 +224,55 @@ fn code_that_is_cut_short_is_no_panic() {
 }
 
 #[test]
-fn a_failed_debug_build_degrades_to_sizes() {
-    for debug_only in ["#error not in a debug build", "long long extra,"] {
-        let text = format!(
-            "extern \"C\" __global__ void k(\n#ifdef __CUDACC_DEBUG__\n{debug_only}\n#endif\nint n) {{}}"
-        );
-        let binary = compile_for("sm_90", &unit(&text)).unwrap();
-        assert!(binary.log.starts_with("test.cu: warning: reflection failed"), "{}", binary.log);
-        assert_eq!(signatures(&binary.interface.unwrap()), ["k(_: 4 bytes)"]);
+fn both_builds_see_the_same_text() {
+    let text = "extern \"C\" __global__ void k(
+        #if defined(__CUDACC_DEBUG__) || defined(PK_REFLECTING)
+            int debug
+        #elif __CUDA_FTZ
+            unsigned fast
+        #else
+            float plain
+        #endif
+        ) {}";
+    check(text, &["k(plain: f32)"]);
+    let mut unit = unit(text);
+    unit.math = MathMode::Fast;
+    assert_eq!(signatures(&interface(&unit)), ["k(fast: u32)"]);
+    for option in ["-G", "-D__CUDACC_DEBUG__"] {
+        unit.options = vec![option.into()];
+        assert_eq!(signatures(&interface(&unit)), ["k(debug: i32)"]);
     }
+}
+
+#[test]
+fn a_struct_that_is_only_copied_has_its_size() {
+    let interface = interface(&unit(
+        "struct S { int a[6]; }; struct Opaque; namespace { struct Hidden { char c[3]; }; }
+         namespace n { template <class T> struct P { T a, b; }; struct O { union I { int x[5]; }; };
+             extern \"C\" __global__ void plain(O::I* to, const Hidden& h) { memcpy(to, &h, 3); } }
+         __global__ void k(const S* s, n::P<double>* p, Opaque* o) { memcpy(p, s, 8); }
+         __global__ void k(n::P<short>* p) {}
+         #define S gone",
+    ));
+    let sizes = |kernel: &KernelInfo| Vec::from_iter(kernel.args.iter().map(|it| it.element_size));
+    assert_eq!(
+        Vec::from_iter(interface.kernels.iter().map(sizes)),
+        [&[Some(20), Some(3)][..], &[Some(24), Some(16), None], &[Some(4)]]
+    );
+}
+
+#[test]
+fn a_constant_is_no_global() {
+    let interface = interface(&unit(
+        "#include <cub/block/block_reduce.cuh>
+         constexpr int N = 2; const float GAINS[2][2] = {}; struct H { static constexpr int v[N] = {}; };
+         __device__ constexpr int FOLDED = 1; namespace n { __device__ const int table[N] = {}; }
+         __constant__ const int fixed[N] = {}; int unmarked; const int* pointer;
+         __global__ void k(int* o) { *o = GAINS[N - 1][*o] + H::v[*o] + FOLDED + n::table[*o] + fixed[*o]; }",
+    ));
+    let mut names = Vec::from_iter(interface.globals.iter().map(|global| &*global.name));
+    names.sort_unstable();
+    assert_eq!(names, ["fixed", "n::table", "pointer", "unmarked"]);
 }
 
 #[test]
@@ -308,6 +350,7 @@ fn standard_headers_sit_beside_the_toolkits() {
         static_assert(offsetof(S, b) == 8 && INT64_MAX == 9223372036854775807 && CHAR_BIT == 8);
         static_assert(FLT_MAX == 3.40282347e38f && DBL_EPSILON == 2.220446049250313e-16);
         static_assert(M_PI == 3.141592653589793 && std::is_same<std::uint8_t, unsigned char>::value);
+        float wave(float x) { return std::abs(std::exp(std::complex<float>(0, x))); }
         float unannotated(float x) { return std::sqrt(x) + std::numeric_limits<float>::max(); }
         __global__ void k(std::int64_t a, uint16_t* b, float* c) {
             assert(b); *c = unannotated(*c) < INFINITY ? NAN : UINT32_C(1);
@@ -315,68 +358,6 @@ fn standard_headers_sit_beside_the_toolkits() {
     for text in [format!("{standard}{toolkit}{body}"), format!("{toolkit}{standard}{body}")] {
         check(&text, &["k(a: i64, b: *mut u16, c: *mut f32)"]);
     }
-}
-
-const FOR_NVCC: &str = r#"#line 1 "dir/program.cu"
-#include <iostream>
-#include <vector>
-#include "util.h"
-using namespace std;
-static const float GAIN = 2.0f;
-constexpr int twice(int n) { return 2 * n; }
-std::vector<int> all = {1, 2};
-struct Box { public: int a, b; Box() : a{1}, b{2} { cout << "}"; } __device__ int sum() { return a + b; } };
-__global__ void k(float* p, uint n, Box box) { p[n] = GAIN * M_PI + twice(box.sum()) + both(); }
-template <class T> static void
-	launch(T* p) { /* } é */ k<<<1, 1>>>(p, '}', Box()); }
-extern "C" __host__ void run() {
-#ifdef NEVER
-    abort();
-#endif
-    check(cudaDeviceSynchronize());
-}
-int main() { vector<float> v(1'000); launch(v.data()); }
-__global__ void last(int32_t n) {}"#;
-
-#[test]
-fn host_code_is_left_out() {
-    let mut unit = unit(&FOR_NVCC.replace(r"\t", "\t"));
-    let text = "inline void check(cudaError_t e) { if (e) exit(1); }
-        __host__ __device__ inline int both() { return 1; }";
-    unit.headers.push(Header { name: "util.h".into(), text: text.into() });
-    let binary = compile_for("sm_90", &unit).unwrap();
-    assert_eq!(
-        binary.log,
-        "test.cu: warning: host code is left out, with `Box`, `check`, `launch`, `main`, `run`"
-    );
-    assert_eq!(
-        signatures(&binary.interface.unwrap()),
-        ["k(p: *mut f32, n: u32, box: Box)", "last(n: i32)"]
-    );
-
-    unit.text += "\n__global__ void bad() { missing(); }";
-    let message = compile_for("sm_90", &unit).unwrap_err().to_string();
-    assert!(
-        message.contains("dir/program.cu(20): error") && message.contains("1 error"),
-        "{message}"
-    );
-}
-
-#[test]
-fn a_kernel_never_goes_with_the_host_code() {
-    let text = "#define MAKE(T) __global__ void k(T) {} void launch(T) { cudaDeviceSynchronize(); }
-        MAKE(int);";
-    assert!(compile_for("sm_90", &unit(text)).unwrap_err().to_string().contains("cudaDevice"));
-}
-
-#[test]
-fn a_host_overload_goes_and_the_devices_stays() {
-    let text = "#include <vector>
-        struct Box { int n; Box(float) { std::vector<int> all; } __device__ Box(int n) : n(n) {} };
-        __global__ void k(int* out) { *out = Box(7).n; }";
-    let binary = compile_for("compute_90", &unit(text)).unwrap();
-    assert!(binary.log.ends_with("host code is left out, with `Box`"), "{}", binary.log);
-    assert!(String::from_utf8(binary.code).unwrap().contains(", 7;"));
 }
 
 #[test]
@@ -390,23 +371,12 @@ fn the_dialect_has_no_host_code() {
 #[test]
 fn a_group_size_that_cannot_be_read_is_an_error() {
     let compile = |head| {
-        let text = format!("{PRELUDE}#ifdef __CUDACC_DEBUG__\n#error\n#endif\n{head} k() {{}}");
+        let text = format!("{PRELUDE}#ifdef PK_REFLECTING\n#error\n#endif\n{head} k() {{}}");
         compile_for("sm_90", &unit(&text))
     };
     let error = compile("KERNEL void GROUP_SIZE(8, 8, 1)").unwrap_err().to_string();
     assert!(error.contains("the GROUP_SIZE of `k` is unknown"), "{error}");
     assert!(compile("KERNEL void").unwrap().log.contains("reflection failed"));
-}
-
-#[test]
-fn a_files_name_changes_nothing() {
-    for name in [r#"q\"d/x.cu"#, r"why\?\?/x.cu", r"a\\b}.cu"] {
-        let text = format!(
-            "#line 1 \"{name}\"\nint main() {{ cudaFree(0); }}\n__global__ void k(int n) {{}}"
-        );
-        let binary = compile_for("sm_90", &unit(&text)).unwrap();
-        assert_eq!(signatures(&binary.interface.unwrap()), ["k(n: i32)"], "{name}");
-    }
 }
 
 #[test]
@@ -424,13 +394,53 @@ fn a_broken_template_is_an_error_and_no_crash() {
     assert_eq!(compile_for("sm_90", &unit).unwrap_err().kind(), ErrorKind::Compile);
 }
 
+/// An installation with the real library, and `headers` in its include folder.
+#[cfg(unix)]
+fn with_headers(headers: &[(&str, &str)]) -> (tempfile::TempDir, NvrtcCompiler) {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in headers {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    let target = Target::parse("sm_90").unwrap();
+    let include_dirs = vec![folder.path().to_owned()];
+    let installation = Installation { include_dirs, ..Installation::find(target).unwrap() };
+    (folder, NvrtcCompiler { target, installation: Ok(installation).into() })
+}
+
+#[cfg(unix)]
 #[test]
-fn a_template_that_only_the_debug_build_breaks_still_compiles() {
-    let text = "#ifdef __CUDACC_DEBUG__\n#define T 1\n#endif\n\
-                template <class T> __global__ void k(T* x) {}";
-    let mut unit = unit(text);
-    unit.instantiations.push("k<short>".into());
-    let binary = compile_for("sm_90", &unit).unwrap();
-    assert!(binary.log.contains("reflection failed"), "{}", binary.log);
-    assert_eq!(binary.interface.unwrap().kernels[0].name, "k<short>");
+fn the_identity_follows_the_toolkits_headers() {
+    let (folder, compiler) = with_headers(&[
+        ("lib/a.h", "#include \"../lib/deep/b.h\"\n#if __has_include(<lib/late.h>)\n#endif"),
+        ("lib/deep/b.h", "#include <lib/a.h>"),
+        ("lib/open.h", "#include CHOICE"),
+        ("cuda/std/limits", ""),
+        ("other/c.h", ""),
+    ]);
+    let notices = |header: &str, edited: &str| {
+        let unit = unit(&format!("#include <{header}>"));
+        let before = compiler.header_identity(&unit);
+        let path = folder.path().join(edited);
+        std::fs::write(&path, std::fs::read_to_string(&path).unwrap_or_default() + "\n").unwrap();
+        compiler.header_identity(&unit) != before
+    };
+    assert!(notices("lib/a.h", "lib/a.h"));
+    assert!(notices("lib/a.h", "lib/deep/b.h"));
+    assert!(notices("lib/a.h", "lib/late.h"));
+    assert!(notices("limits", "cuda/std/limits"));
+    assert!(notices("lib/open.h", "other/c.h"));
+    assert!(!notices("lib/a.h", "other/c.h"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_missing_package_is_named() {
+    let (_folder, compiler) = with_headers(&[("cuda_fp16.h", "")]);
+    let message = |text| compiler.compile(&unit(text)).unwrap_err().to_string();
+    for text in ["#include <type_traits>", "#include <cooperative_groups.h>"] {
+        assert!(message(text).contains("nvidia-cuda-cccl nvidia-cuda-crt"), "{}", message(text));
+    }
+    assert!(!message("#include \"mine.h\"").contains("pip"));
 }

@@ -1,14 +1,20 @@
 //! Functions of a library that is opened at run time.
 
-/// Declares a struct of function pointers, which `find` looks up by their names.
+/// Declares a struct of function pointers, which `find` looks up by their names with `libloading`.
+/// A function with no result type gives a status.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! function_table {
-    ($(#[$doc:meta])* $table:ident { $($name:ident($($arg:ty),*) -> $output:ty;)* }) => {
+    (@result) => { ::std::ffi::c_int };
+    (@result $output:ty) => { $output };
+    ($(#[$doc:meta])* $table:ident { $($name:ident($($arg:ty),*) $(-> $output:ty)?;)* }) => {
         $(#[$doc])*
         #[derive(Debug)]
         #[expect(non_snake_case, reason = "the names are the library's")]
-        pub(crate) struct $table {
-            $(pub(crate) $name: unsafe extern "C" fn($($arg),*) -> $output,)*
-        }
+        pub(crate) struct $table {$(
+            pub(crate) $name:
+                unsafe extern "system" fn($($arg),*) -> $crate::function_table!(@result $($output)?),
+        )*}
 
         impl $table {
             /// # Safety
@@ -21,5 +27,3 @@ macro_rules! function_table {
         }
     };
 }
-
-pub(crate) use function_table;
