@@ -84,11 +84,11 @@ impl Device for Idle {
         Ok(self.boxed())
     }
 
-    fn allocate(&self, _size: usize) -> Result<Box<dyn Buffer>> {
+    unsafe fn allocate(&self, _size: usize) -> Result<Box<dyn Buffer>> {
         Ok(self.boxed())
     }
 
-    fn allocate_host(&self, _size: usize) -> Result<Box<dyn HostMemory>> {
+    unsafe fn allocate_host(&self, _size: usize) -> Result<Box<dyn HostMemory>> {
         unsupported()
     }
 }
@@ -114,7 +114,7 @@ impl Queue for Idle {
         Ok(self.boxed())
     }
 
-    fn wait_for(&self, _event: &dyn Event) -> Result<()> {
+    unsafe fn wait_for(&self, _event: &dyn Event) -> Result<()> {
         Ok(())
     }
 
@@ -140,13 +140,13 @@ impl Event for Idle {
         Ok(())
     }
 
-    fn span_since(&self, _origin: &dyn Event) -> Result<Range<Duration>> {
+    unsafe fn span_since(&self, _origin: &dyn Event) -> Result<Range<Duration>> {
         unsupported()
     }
 }
 
 impl Buffer for Idle {
-    fn view(&self, _offset: usize, _size: usize) -> Result<Box<dyn Buffer>> {
+    unsafe fn view(&self, _offset: usize, _size: usize) -> Result<Box<dyn Buffer>> {
         Ok(self.boxed())
     }
 }

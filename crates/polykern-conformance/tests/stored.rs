@@ -88,12 +88,14 @@ impl backend::Device for StoringDevice {
         self.inner.new_queue()
     }
 
-    fn allocate(&self, size: usize) -> Result<Box<dyn backend::Buffer>> {
-        self.inner.allocate(size)
+    unsafe fn allocate(&self, size: usize) -> Result<Box<dyn backend::Buffer>> {
+        // SAFETY: passed on to the caller.
+        unsafe { self.inner.allocate(size) }
     }
 
-    fn allocate_host(&self, size: usize) -> Result<Box<dyn backend::HostMemory>> {
-        self.inner.allocate_host(size)
+    unsafe fn allocate_host(&self, size: usize) -> Result<Box<dyn backend::HostMemory>> {
+        // SAFETY: passed on to the caller.
+        unsafe { self.inner.allocate_host(size) }
     }
 }
 

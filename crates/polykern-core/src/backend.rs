@@ -3,6 +3,9 @@
 //! Every object keeps alive the driver objects that it needs, works from any thread, and never
 //! panics, in `Drop` either. A failure after which the device is unusable has the kind
 //! [`Fault`](crate::ErrorKind::Fault).
+//!
+//! A method that trusts its caller is `unsafe`, and says for what. Memory, modules, queues and devices
+//! are dropped on a thread of polykern's once their work has ended, and may block there.
 
 use std::any::Any;
 use std::fmt::Debug;
@@ -115,16 +118,28 @@ pub trait Device: Any + Debug + Send + Sync {
     /// Makes a queue.
     fn new_queue(&self) -> Result<Box<dyn Queue>>;
 
-    /// Allocates `size` bytes, not zero, with undefined content. The memory is there when this
-    /// returns: a driver that allocates lazily is made to do it now.
-    fn allocate(&self, size: usize) -> Result<Box<dyn Buffer>>;
+    /// Allocates `size` bytes with undefined content. The memory is there when this returns:
+    /// a driver that allocates lazily is made to do it now.
+    ///
+    /// # Safety
+    ///
+    /// `size` is from 1 to the device's `max_allocation`.
+    unsafe fn allocate(&self, size: usize) -> Result<Box<dyn Buffer>>;
 
-    /// Allocates `size` bytes, not zero, of host memory that the device transfers fastest.
-    fn allocate_host(&self, size: usize) -> Result<Box<dyn HostMemory>>;
+    /// Allocates `size` bytes of host memory that the device transfers fastest.
+    ///
+    /// # Safety
+    ///
+    /// `size` is not zero.
+    unsafe fn allocate_host(&self, size: usize) -> Result<Box<dyn HostMemory>>;
 
-    /// As [`allocate`](Self::allocate), for an image within the device's limits. The result goes
-    /// only where a command or an argument asks for an image.
-    fn allocate_image(&self, image: &ImageInfo) -> Result<Box<dyn Buffer>> {
+    /// As [`allocate`](Self::allocate), for an image.
+    ///
+    /// # Safety
+    ///
+    /// The image is within the device's limits. The result goes only where a command or an argument
+    /// asks for an image.
+    unsafe fn allocate_image(&self, image: &ImageInfo) -> Result<Box<dyn Buffer>> {
         let _ = image;
         bail!(Unsupported, "{} has no images", self.info().name)
     }
@@ -197,8 +212,18 @@ pub trait Queue: Any + Debug + Send + Sync {
     /// Starts the work so far, and gives an event that completes after it.
     fn record(&self) -> Result<Box<dyn Event>>;
 
-    /// Holds later commands back until an event of this device completes.
-    fn wait_for(&self, event: &dyn Event) -> Result<()>;
+    /// As [`record`](Self::record), for an event that the host may wait for at length. That wait
+    /// should leave the processor to others.
+    fn record_for_host(&self) -> Result<Box<dyn Event>> {
+        self.record()
+    }
+
+    /// Holds later commands back until an event completes.
+    ///
+    /// # Safety
+    ///
+    /// The event is of this device.
+    unsafe fn wait_for(&self, event: &dyn Event) -> Result<()>;
 
     /// Starts the work so far, without waiting for it.
     fn flush(&self) -> Result<()>;
@@ -206,8 +231,8 @@ pub trait Queue: Any + Debug + Send + Sync {
     /// Waits for the work so far.
     fn finish(&self) -> Result<()>;
 
-    /// A stand-in for this queue whose events carry timestamps. The caller finishes one of the two
-    /// before it submits to the other.
+    /// A stand-in for this queue whose events carry timestamps. Commands on the two may overlap,
+    /// unless the caller orders them.
     fn timed(&self) -> Result<Box<dyn Queue>>;
 
     /// The driver's own handle.
@@ -225,15 +250,22 @@ pub trait Event: Any + Debug + Send + Sync {
     fn wait(&self) -> Result<()>;
 
     /// When the command started and ended, counted from the end of `origin`, and never below zero.
-    /// Both events are complete and come from [timed](Queue::timed) queues of one device.
-    fn span_since(&self, origin: &dyn Event) -> Result<Range<Duration>>;
+    ///
+    /// # Safety
+    ///
+    /// Both events are complete, and come from [timed](Queue::timed) queues of one device.
+    unsafe fn span_since(&self, origin: &dyn Event) -> Result<Range<Duration>>;
 }
 
 /// Device memory, freed on drop: a run of bytes, or an [image](Device::allocate_image).
 pub trait Buffer: Any + Debug + Send + Sync {
-    /// A buffer over part of this one, to pass to kernels. It is dropped before this one is. This
-    /// one is no view, and `offset` is a multiple of the device's `view_alignment`.
-    fn view(&self, offset: usize, size: usize) -> Result<Box<dyn Buffer>>;
+    /// A buffer over part of this one, to pass to kernels.
+    ///
+    /// # Safety
+    ///
+    /// This one is neither a view nor an image, and outlives the result. The range lies in it, is not
+    /// empty, and starts at a multiple of the device's `view_alignment`.
+    unsafe fn view(&self, offset: usize, size: usize) -> Result<Box<dyn Buffer>>;
 
     /// Its address, on a device with [`DevicePointers`](crate::Capability::DevicePointers).
     fn address(&self) -> Option<u64> {
@@ -265,7 +297,11 @@ pub trait Module: Any + Debug + Send + Sync {
     fn kernel(&self, index: usize) -> Result<Box<dyn Kernel>>;
 
     /// The memory of the global at `index` in the interface.
-    fn global(&self, index: usize) -> Result<Box<dyn Buffer>> {
+    ///
+    /// # Safety
+    ///
+    /// The module outlives every use of the result.
+    unsafe fn global(&self, index: usize) -> Result<Box<dyn Buffer>> {
         let _ = index;
         bail!(Unsupported, "this backend has no module globals")
     }
@@ -301,8 +337,12 @@ pub trait Graph: Any + Debug + Send + Sync {
     /// As for [`Queue::submit`], on every replay.
     unsafe fn push(&mut self, command: &Command<'_>) -> Result<()>;
 
-    /// Readies it for replay. It is called once, after the last [`push`](Self::push).
-    fn instantiate(&mut self) -> Result<()>;
+    /// Readies it for replay.
+    ///
+    /// # Safety
+    ///
+    /// It is called once, after the last [`push`](Self::push).
+    unsafe fn instantiate(&mut self) -> Result<()>;
 
     /// Changes the grid and arguments of the launch at `index`, for later replays only.
     ///

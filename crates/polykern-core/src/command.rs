@@ -23,8 +23,9 @@ pub enum Command<'a> {
         target_offset: usize,
         size: usize,
     },
-    /// Repeats a pattern. Its length is a power of two, at most the device's `max_fill_pattern`,
-    /// and divides `offset` and `size`.
+    /// Repeats a pattern. Its length is at most the device's `max_fill_pattern`, and divides `size`.
+    /// Without [`AnyFillPattern`](crate::Capability::AnyFillPattern) it is also a power of two that
+    /// divides `offset`.
     Fill { buffer: &'a dyn Buffer, offset: usize, size: usize, pattern: &'a [u8] },
     /// Sets a whole image from a buffer, which has its rows end to end from `offset`.
     CopyToImage {

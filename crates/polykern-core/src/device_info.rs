@@ -137,6 +137,8 @@ pub enum Capability {
     /// Launches that write to a view while another argument has some of its bytes. A device with
     /// `DevicePointers` takes those anyway.
     OverlappingViews,
+    /// Fills with a pattern of any length, from any byte.
+    AnyFillPattern,
 }
 
 impl fmt::Display for DeviceKind {

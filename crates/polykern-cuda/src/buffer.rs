@@ -36,7 +36,7 @@ impl CudaBuffer {
 }
 
 impl Buffer for CudaBuffer {
-    fn view(&self, offset: usize, _size: usize) -> Result<Box<dyn Buffer>> {
+    unsafe fn view(&self, offset: usize, _size: usize) -> Result<Box<dyn Buffer>> {
         Ok(Box::new(Self::borrowed(Self::address_in(self, offset)?)))
     }
 

@@ -65,15 +65,15 @@ impl Device for CudaDevice {
         Ok(Box::new(CudaQueue::new(&self.context)?))
     }
 
-    fn allocate(&self, size: usize) -> Result<Box<dyn Buffer>> {
+    unsafe fn allocate(&self, size: usize) -> Result<Box<dyn Buffer>> {
         Ok(Box::new(CudaBuffer::allocate(&self.context, size)?))
     }
 
-    fn allocate_host(&self, size: usize) -> Result<Box<dyn HostMemory>> {
+    unsafe fn allocate_host(&self, size: usize) -> Result<Box<dyn HostMemory>> {
         Ok(Box::new(PinnedMemory::allocate(&self.context, size)?))
     }
 
-    fn allocate_image(&self, image: &ImageInfo) -> Result<Box<dyn Buffer>> {
+    unsafe fn allocate_image(&self, image: &ImageInfo) -> Result<Box<dyn Buffer>> {
         Ok(Box::new(CudaImage::allocate(&self.context, image)?))
     }
 

@@ -1,6 +1,6 @@
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use polykern_core::{Event, Result, downcast};
 
@@ -12,16 +12,19 @@ use crate::sys::{self, CUevent, CUstream};
 #[derive(Debug)]
 pub(crate) struct Mark {
     raw: Handle<CUevent>,
+    /// Whether a thread that waits for it sleeps, where it would spin.
+    sleeps: bool,
     context: Arc<Context>,
 }
 
 impl Mark {
     /// A mark that is on no stream yet. A timestamp makes it several times dearer.
-    pub(crate) fn new(context: &Arc<Context>, is_timed: bool) -> Result<Self> {
-        let flags = if is_timed { 0 } else { sys::CU_EVENT_DISABLE_TIMING };
+    pub(crate) fn new(context: &Arc<Context>, is_timed: bool, sleeps: bool) -> Result<Self> {
+        let timing = if is_timed { 0 } else { sys::CU_EVENT_DISABLE_TIMING };
+        let flags = timing | if sleeps { sys::CU_EVENT_BLOCKING_SYNC } else { 0 };
         // SAFETY: it only writes its result.
         let raw = context.enter(|| unsafe { fetch!(cuEventCreate(flags)) })?;
-        Ok(Self { raw: Handle(raw), context: context.clone() })
+        Ok(Self { raw: Handle(raw), sleeps, context: context.clone() })
     }
 
     /// # Safety
@@ -72,11 +75,16 @@ impl Event for CudaEvent {
     }
 
     fn wait(&self) -> Result<()> {
+        /// Waking up takes a part of this, which a short wait would feel.
+        const SPIN: Duration = Duration::from_micros(200);
+
+        let start = self.end.sleeps.then(Instant::now);
+        while start.is_some_and(|start| start.elapsed() < SPIN) && !self.is_complete()? {}
         // SAFETY: the event is alive.
         self.end.context.enter(|| unsafe { call!(cuEventSynchronize(self.raw())) })
     }
 
-    fn span_since(&self, origin: &dyn Event) -> Result<Range<Duration>> {
+    unsafe fn span_since(&self, origin: &dyn Event) -> Result<Range<Duration>> {
         // The driver answers in `f32`, so a short command late in a run is measured by itself.
         let first = self.start.as_ref().unwrap_or(&self.end);
         let start = first.since(&downcast::<Self>(origin)?.end)?;

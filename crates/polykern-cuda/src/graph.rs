@@ -71,7 +71,7 @@ impl Graph for CudaGraph {
         Ok(())
     }
 
-    fn instantiate(&mut self) -> Result<()> {
+    unsafe fn instantiate(&mut self) -> Result<()> {
         // SAFETY: the graph is alive.
         let made =
             self.context.enter(|| unsafe { fetch!(cuGraphInstantiateWithFlags(self.raw.0, 0)) });

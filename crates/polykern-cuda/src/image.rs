@@ -102,7 +102,7 @@ impl CudaImage {
 }
 
 impl Buffer for CudaImage {
-    fn view(&self, _offset: usize, _size: usize) -> Result<Box<dyn Buffer>> {
+    unsafe fn view(&self, _offset: usize, _size: usize) -> Result<Box<dyn Buffer>> {
         bail!(Unsupported, "an image has no views")
     }
 }

@@ -1,18 +1,15 @@
-use std::ffi::{CString, c_int, c_void};
-use std::ptr::{self, null_mut};
+use std::ffi::{CString, c_int};
+use std::ptr::null_mut;
 use std::sync::Arc;
 
-use polykern_core::{
-    ArgValue, Kernel, KernelInfo, KernelLimits, Launch, Result, downcast_unchecked, error,
-};
-use smallvec::SmallVec;
+use polykern_core::{Buffer, Kernel, KernelInfo, KernelLimits, Launch, Result, downcast_unchecked};
 
 use crate::buffer::CudaBuffer;
 use crate::context::Handle;
 use crate::driver::{call, fetch};
-use crate::image;
 use crate::module::LoadedCode;
-use crate::sys::{self, CUDA_KERNEL_NODE_PARAMS_v1, CUdeviceptr, CUfunction};
+use crate::packing::pack;
+use crate::sys::{self, CUDA_KERNEL_NODE_PARAMS_v1, CUfunction};
 
 #[derive(Debug)]
 pub(crate) struct CudaKernel {
@@ -51,37 +48,6 @@ impl CudaKernel {
             Ok(Self { raw: Handle(raw), limits, parameter_sizes, code: code.clone() })
         })
     }
-
-    /// Points to the arguments that are neither values nor buffers, and sums up the local memory.
-    /// Each piece of that is passed as its offset into the kernel's one dynamic array.
-    #[inline(never)]
-    fn fill_gaps(
-        &self,
-        launch: &Launch<'_>,
-        pointers: &mut [*const c_void],
-        offsets: &mut List<u32>,
-    ) -> Result<usize> {
-        static NULL: CUdeviceptr = 0;
-
-        offsets.resize(pointers.len(), 0);
-        let mut local_memory = launch.unnamed_local_memory;
-        for (index, (value, offset)) in launch.args.iter().zip(offsets).enumerate() {
-            let size = self.parameter_sizes[index];
-            pointers[index] = match *value {
-                ArgValue::Bytes(_) | ArgValue::Buffer(_) => continue,
-                ArgValue::Null => ptr::from_ref(&NULL).cast(),
-                ArgValue::Local(bytes) if size == Some(size_of::<u32>()) => {
-                    *offset = local_memory as u32;
-                    local_memory += bytes;
-                    ptr::from_ref(offset).cast()
-                }
-                _ => image::argument(value, size).ok_or_else(|| {
-                    error!(Argument, "argument {} does not suit its parameter", index + 1)
-                })?,
-            };
-        }
-        Ok(local_memory)
-    }
 }
 
 impl Kernel for CudaKernel {
@@ -103,48 +69,34 @@ impl Kernel for CudaKernel {
     }
 }
 
-/// One item for each argument.
-type List<T> = SmallVec<[T; 64]>;
-
 /// Calls `submit` with a launch in the driver's form, whose pointers hold until it returns.
 ///
 /// # Safety
 ///
 /// The launch's kernel and buffers are this backend's.
 #[inline(always)]
-pub(crate) unsafe fn with_node<T>(
-    launch: &Launch<'_>,
+pub(crate) unsafe fn with_node<'a, T>(
+    launch: &Launch<'a>,
     submit: impl FnOnce(&CUDA_KERNEL_NODE_PARAMS_v1) -> Result<T>,
 ) -> Result<T> {
     // SAFETY: passed on to the caller.
     let kernel = unsafe { downcast_unchecked::<CudaKernel>(launch.kernel) };
-    let (mut pointers, mut offsets, mut has_gaps) = (List::new(), List::new(), false);
-    pointers.extend(launch.args.iter().map(|value| match *value {
-        ArgValue::Bytes(bytes) => bytes.as_ptr().cast(),
-        ArgValue::Buffer(buffer) => {
-            // SAFETY: as above.
-            ptr::from_ref(&unsafe { downcast_unchecked::<CudaBuffer>(buffer) }.address).cast()
-        }
-        _ => {
-            has_gaps = true;
-            ptr::null()
-        }
-    }));
-    let local_memory = match has_gaps {
-        true => kernel.fill_gaps(launch, &mut pointers, &mut offsets)?,
-        false => launch.unnamed_local_memory,
-    };
+    // SAFETY: as above.
+    let address =
+        |buffer: &'a dyn Buffer| &unsafe { downcast_unchecked::<CudaBuffer>(buffer) }.address;
     let (groups, size) = (launch.groups.map(|n| n as u32), launch.group_size.map(|n| n as u32));
-    submit(&CUDA_KERNEL_NODE_PARAMS_v1 {
-        func: kernel.raw.0,
-        gridDimX: groups[0],
-        gridDimY: groups[1],
-        gridDimZ: groups[2],
-        blockDimX: size[0],
-        blockDimY: size[1],
-        blockDimZ: size[2],
-        sharedMemBytes: local_memory as u32,
-        kernelParams: pointers.as_mut_ptr().cast(),
-        extra: null_mut(),
+    pack(launch, &kernel.parameter_sizes, address, |pointers, local_memory| {
+        submit(&CUDA_KERNEL_NODE_PARAMS_v1 {
+            func: kernel.raw.0,
+            gridDimX: groups[0],
+            gridDimY: groups[1],
+            gridDimZ: groups[2],
+            blockDimX: size[0],
+            blockDimY: size[1],
+            blockDimZ: size[2],
+            sharedMemBytes: local_memory as u32,
+            kernelParams: pointers.as_mut_ptr().cast(),
+            extra: null_mut(),
+        })
     })
 }

@@ -14,6 +14,7 @@ mod graph;
 mod image;
 mod kernel;
 mod module;
+mod packing;
 mod queue;
 mod sys;
 

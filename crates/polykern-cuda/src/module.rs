@@ -57,7 +57,7 @@ impl Module for CudaModule {
         Ok(Box::new(CudaKernel::new(&self.code, info)?))
     }
 
-    fn global(&self, index: usize) -> Result<Box<dyn Buffer>> {
+    unsafe fn global(&self, index: usize) -> Result<Box<dyn Buffer>> {
         let info = self.interface.globals.get(index);
         let info = info.ok_or_else(|| error!(NotFound, "the module has no global {index}"))?;
         let symbol = CString::new(&*info.symbol).unwrap_or_default();

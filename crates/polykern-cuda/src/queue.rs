@@ -62,7 +62,13 @@ impl CudaQueue {
     }
 
     fn new_mark(&self) -> Result<Mark> {
-        Mark::new(&self.stream.context, self.is_timed)
+        Mark::new(&self.stream.context, self.is_timed, false)
+    }
+
+    fn place(&self, end: Mark) -> Result<Box<dyn Event>> {
+        // SAFETY: the mark is of the stream's context.
+        self.with_stream(|stream| unsafe { end.place_on(stream) })?;
+        Ok(Box::new(CudaEvent { start: None, end }))
     }
 }
 
@@ -149,13 +155,14 @@ impl Queue for CudaQueue {
     }
 
     fn record(&self) -> Result<Box<dyn Event>> {
-        let end = self.new_mark()?;
-        // SAFETY: the mark is of the stream's context.
-        self.with_stream(|stream| unsafe { end.place_on(stream) })?;
-        Ok(Box::new(CudaEvent { start: None, end }))
+        self.place(self.new_mark()?)
     }
 
-    fn wait_for(&self, event: &dyn Event) -> Result<()> {
+    fn record_for_host(&self) -> Result<Box<dyn Event>> {
+        self.place(Mark::new(&self.stream.context, self.is_timed, !self.is_timed)?)
+    }
+
+    unsafe fn wait_for(&self, event: &dyn Event) -> Result<()> {
         let event = downcast::<CudaEvent>(event)?.raw();
         // SAFETY: the stream and the event are alive.
         self.with_stream(|stream| unsafe { call!(cuStreamWaitEvent(stream, event, 0)) })

@@ -1,5 +1,6 @@
 //! Device memory, and host memory that the driver has pinned.
 
+use std::alloc::{Layout, alloc, dealloc};
 use std::ptr::{NonNull, null, null_mut};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -10,7 +11,8 @@ use opencl_sys::{
     CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, cl_buffer_region, cl_mem, cl_mem_flags,
 };
 use polykern_core::{
-    Buffer, DeviceKind, HostMemory, ImageInfo, Queue, RawBuffer, Result, downcast, error,
+    Buffer, DeviceInfo, DeviceKind, HostMemory, ImageInfo, Queue, RawBuffer, Result, downcast,
+    error,
 };
 
 use crate::api::{Class, Handle, call, create, log_cleanup, query};
@@ -93,7 +95,7 @@ impl ClBuffer {
 }
 
 impl Buffer for ClBuffer {
-    fn view(&self, offset: usize, size: usize) -> Result<Box<dyn Buffer>> {
+    unsafe fn view(&self, offset: usize, size: usize) -> Result<Box<dyn Buffer>> {
         let (whole, start) = self.place()?;
         let region = cl_buffer_region { origin: start + offset, size };
         let region = (&raw const region).cast();
@@ -165,5 +167,43 @@ impl Drop for MappedMemory {
             call!(clEnqueueUnmapMemObject(queue, memory, mapping.cast(), 0, null(), null_mut()))
         };
         log_cleanup(unmapped.and_then(|()| self.queue.finish()));
+    }
+}
+
+/// Ordinary memory, which is as fast as any for a device that is the host.
+#[derive(Debug)]
+pub(crate) struct HeapMemory {
+    start: NonNull<u8>,
+    layout: Layout,
+}
+
+// SAFETY: it is plain memory, which this type only hands out a pointer to.
+unsafe impl Send for HeapMemory {}
+// SAFETY: as above.
+unsafe impl Sync for HeapMemory {}
+
+impl HeapMemory {
+    pub(crate) fn allocate(size: usize, device: &DeviceInfo) -> Result<Self> {
+        let layout = Layout::from_size_align(size.max(1), device.widest_access).ok();
+        let layout = layout.filter(|_| size as u64 <= device.max_allocation);
+        // SAFETY: the size is not zero.
+        let allocate =
+            |layout| Some(Self { start: NonNull::new(unsafe { alloc(layout) })?, layout });
+        layout
+            .and_then(allocate)
+            .ok_or_else(|| error!(OutOfMemory, "the host has no room for {size} bytes"))
+    }
+}
+
+impl HostMemory for HeapMemory {
+    fn as_ptr(&self) -> NonNull<u8> {
+        self.start
+    }
+}
+
+impl Drop for HeapMemory {
+    fn drop(&mut self) {
+        // SAFETY: this is how it was allocated.
+        unsafe { dealloc(self.start.as_ptr(), self.layout) }
     }
 }

@@ -2,11 +2,11 @@ use std::sync::Arc;
 
 use opencl_sys::{CL_INVALID_BUFFER_SIZE, CL_MAP_FAILURE, CL_OUT_OF_RESOURCES};
 use polykern_core::{
-    Binary, Buffer, Device, DeviceInfo, Error, ErrorKind, HostMemory, ImageInfo, Module, Queue,
-    RawBuffer, RawContext, RawQueue, Result, Unit,
+    Binary, Buffer, Device, DeviceInfo, DeviceKind, Error, ErrorKind, HostMemory, ImageInfo,
+    Module, Queue, RawBuffer, RawContext, RawQueue, Result, Unit,
 };
 
-use crate::buffer::{ClBuffer, MappedMemory};
+use crate::buffer::{ClBuffer, HeapMemory, MappedMemory};
 use crate::context::Context;
 use crate::discovery::Adapter;
 use crate::import;
@@ -64,16 +64,20 @@ impl Device for ClDevice {
         Ok(self.made(ClQueue::new(&self.context))?)
     }
 
-    fn allocate(&self, size: usize) -> Result<Box<dyn Buffer>> {
+    unsafe fn allocate(&self, size: usize) -> Result<Box<dyn Buffer>> {
         Ok(self.made(ClBuffer::allocate(&self.memory_queue, size)).map_err(allocation_error)?)
     }
 
-    fn allocate_host(&self, size: usize) -> Result<Box<dyn HostMemory>> {
+    unsafe fn allocate_host(&self, size: usize) -> Result<Box<dyn HostMemory>> {
+        // A mapping is a command, and would wait for a core that no kernel holds.
+        if self.info().kind == DeviceKind::Cpu {
+            return Ok(Box::new(HeapMemory::allocate(size, self.info())?));
+        }
         let memory = MappedMemory::allocate(&self.memory_queue, size);
         Ok(self.made(memory).map_err(allocation_error)?)
     }
 
-    fn allocate_image(&self, image: &ImageInfo) -> Result<Box<dyn Buffer>> {
+    unsafe fn allocate_image(&self, image: &ImageInfo) -> Result<Box<dyn Buffer>> {
         let image = ClBuffer::allocate_image(&self.memory_queue, image);
         Ok(self.made(image).map_err(allocation_error)?)
     }

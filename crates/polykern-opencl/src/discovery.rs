@@ -203,7 +203,11 @@ impl Adapter {
         let is_exact = self.ask::<u64>(cl::CL_DEVICE_SINGLE_FP_CONFIG)? & exact == exact;
         let atomics64 = has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics");
         let device_queues = self.count(cl::CL_DEVICE_MAX_ON_DEVICE_QUEUES).unwrap_or(0);
+        let runs_host_code = info.kind == DeviceKind::Cpu
+            && self.ask::<u64>(cl::CL_DEVICE_EXECUTION_CAPABILITIES)? & cl::CL_EXEC_NATIVE_KERNEL
+                != 0;
         let capabilities = [
+            (Capability::AnyFillPattern, quirks.fills_slowly && runs_host_code),
             (Capability::BoundsChecks, quirks.checks_bounds),
             (Capability::DeclaredLocalMemory, !quirks.hides_local_memory),
             (Capability::Fp64, has("cl_khr_fp64")),

@@ -27,6 +27,10 @@ impl ClEvent {
         Self { handle, context: context.clone() }
     }
 
+    pub(crate) fn context(&self) -> &Arc<Context> {
+        &self.context
+    }
+
     pub(crate) fn raw(&self) -> cl_event {
         self.handle.raw()
     }
@@ -86,7 +90,7 @@ impl Event for ClEvent {
         waited.map_err(fault)
     }
 
-    fn span_since(&self, origin: &dyn Event) -> Result<Range<Duration>> {
+    unsafe fn span_since(&self, origin: &dyn Event) -> Result<Range<Duration>> {
         let origin = downcast::<Self>(origin)?.timestamp(CL_PROFILING_COMMAND_END)?;
         let since = |which| -> Result<_> {
             Ok(Duration::from_nanos(self.timestamp(which)?.saturating_sub(origin)))

@@ -3,9 +3,10 @@
 use std::ptr::{null, null_mut};
 
 use opencl_sys::{CL_MEM_READ_WRITE, cl_event, cl_mem};
-use polykern_core::Result;
+use polykern_core::{Capability, Result};
 
 use crate::api::call;
+use crate::host_fill;
 use crate::queue::ClQueue;
 
 /// As far as a fill that counts in 32 bits reaches.
@@ -26,6 +27,10 @@ pub(crate) unsafe fn fill(
     event: *mut cl_event,
 ) -> Result<()> {
     let raw = queue.raw();
+    if queue.context().adapter.info.has(Capability::AnyFillPattern) {
+        // SAFETY: passed on to the caller.
+        return unsafe { host_fill::enqueue(raw, buffer, offset..offset + size, pattern, event) };
+    }
     if offset + size <= FARTHEST_END || !queue.context().adapter.quirks.has_short_fills {
         let (pattern, length) = (pattern.as_ptr().cast(), pattern.len());
         // SAFETY: passed on to the caller. The driver copies the pattern at once.

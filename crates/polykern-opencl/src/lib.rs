@@ -12,6 +12,7 @@ mod discovery;
 mod environment;
 mod event;
 mod fill;
+mod host_fill;
 mod image;
 mod import;
 mod include_folders;

@@ -66,6 +66,10 @@ function_table! {
         clEnqueueNDRangeKernel(
             cl_command_queue, cl_kernel, cl_uint, Sides, Sides, Sides, cl_uint, Events, NewEvent
         );
+        clEnqueueNativeKernel(
+            cl_command_queue, unsafe extern "system" fn(*mut c_void), *mut c_void, usize, cl_uint,
+            *const cl_mem, *const *const c_void, cl_uint, Events, NewEvent
+        );
         clEnqueueReadBuffer(
             cl_command_queue, cl_mem, cl_bool, usize, usize, Out, cl_uint, Events, NewEvent
         );

@@ -93,7 +93,7 @@ impl Module for ClModule {
         Ok(Box::new(ClKernel::new(&self.program, info)?))
     }
 
-    fn global(&self, _index: usize) -> Result<Box<dyn Buffer>> {
+    unsafe fn global(&self, _index: usize) -> Result<Box<dyn Buffer>> {
         bail!(Unsupported, "OpenCL hides module globals from the host: pass a CONSTANT buffer")
     }
 

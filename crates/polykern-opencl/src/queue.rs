@@ -9,7 +9,7 @@ use polykern_core::{
     Command, Error, ErrorKind, Event, Queue, RawQueue, Result, bail, downcast, downcast_unchecked,
 };
 
-use crate::api::{Class, Handle, call, log_cleanup};
+use crate::api::{Class, Handle, call};
 use crate::buffer::ClBuffer;
 use crate::context::Context;
 use crate::event::ClEvent;
@@ -59,7 +59,7 @@ impl ClQueue {
                 true => turns::enqueue_in_turn(kernel, self, launch, event),
                 false => kernel.enqueue(self.raw(), launch, event),
             };
-            enqueued.map_err(|error| self.blame(error))
+            enqueued.map_err(as_fault)
         }
     }
 
@@ -142,7 +142,7 @@ impl ClQueue {
                 _ => bail!(Unsupported, "the OpenCL backend has no such command"),
             }
         };
-        enqueued.map_err(|error| self.blame(error))
+        enqueued.map_err(as_fault)
     }
 
     /// # Safety
@@ -163,16 +163,12 @@ impl ClQueue {
         }
     }
 
-    /// After a fault, drivers refuse commands with the codes of ordinary refusals. Only a wait
-    /// tells which it was.
+    /// After a fault, drivers refuse calls with the codes of ordinary refusals. Only a wait tells
+    /// which it was.
     #[cold]
     pub(crate) fn blame(&self, refusal: Error) -> Error {
         match refusal.kind() {
-            // The queue is alive, so it is the context that has died.
-            _ if status_of(&refusal) == Some(CL_INVALID_COMMAND_QUEUE) => {
-                self.finish().err().unwrap_or_else(|| fault(refusal))
-            }
-            ErrorKind::Driver | ErrorKind::Grid => self.finish().err().unwrap_or(refusal),
+            ErrorKind::Driver => self.finish().err().unwrap_or_else(|| as_fault(refusal)),
             _ => refusal,
         }
     }
@@ -185,7 +181,8 @@ impl ClQueue {
     unsafe fn start(&self, event: cl_event) -> Result<Box<dyn Event>> {
         // SAFETY: the command handed over its reference.
         let event = ClEvent::new(&self.context, unsafe { Handle::new(Class::Event, event) });
-        self.flush()?;
+        // SAFETY: the queue is alive.
+        unsafe { call!(clFlush(self.raw())) }.map_err(as_fault)?;
         Ok(Box::new(event))
     }
 }
@@ -212,25 +209,25 @@ impl Queue for ClQueue {
         };
         // SAFETY: the caller vouches for the command.
         unsafe { self.write(ClBuffer::raw_of(buffer)?, offset, host, CL_BLOCKING, null_mut()) }
-            .map_err(|error| self.blame(error))
+            .map_err(as_fault)
     }
 
     fn record(&self) -> Result<Box<dyn Event>> {
         if let Some(buffer) = &self.clock_target {
             let fill = Command::Fill { buffer, offset: 0, size: 4, pattern: &[0; 4] };
-            // SAFETY: the buffer has four bytes, and the queue finishes before it drops them.
+            // SAFETY: the buffer has four bytes, and outlives the queue's work.
             return unsafe { self.submit_with_event(&fill) };
         }
         let mut event = null_mut();
         // SAFETY: the queue is alive, and the marker makes the event.
         unsafe {
             call!(clEnqueueMarkerWithWaitList(self.raw(), 0, null(), &raw mut event))
-                .map_err(|error| self.blame(error))?;
+                .map_err(as_fault)?;
             self.start(event)
         }
     }
 
-    fn wait_for(&self, event: &dyn Event) -> Result<()> {
+    unsafe fn wait_for(&self, event: &dyn Event) -> Result<()> {
         let event = downcast::<ClEvent>(event)?;
         // What a barrier does behind a failed event is up to the driver, so report the failure here.
         if event.is_complete()? {
@@ -238,7 +235,7 @@ impl Queue for ClQueue {
         }
         // SAFETY: the queue and the one event in the list are alive.
         unsafe { call!(clEnqueueBarrierWithWaitList(self.raw(), 1, &event.raw(), null_mut())) }
-            .map_err(|error| self.blame(error))
+            .map_err(as_fault)
     }
 
     fn flush(&self) -> Result<()> {
@@ -248,7 +245,7 @@ impl Queue for ClQueue {
 
     fn finish(&self) -> Result<()> {
         // SAFETY: the queue is alive.
-        unsafe { call!(clFinish(self.raw())) }.map_err(fault)
+        unsafe { call!(clFinish(self.raw())) }.map_err(fault).inspect_err(|_| self.context.retire())
     }
 
     fn timed(&self) -> Result<Box<dyn Queue>> {
@@ -263,10 +260,14 @@ impl Queue for ClQueue {
     }
 }
 
+/// A queue that is alive is called invalid once its context has died.
+#[cold]
+fn as_fault(refusal: Error) -> Error {
+    if status_of(&refusal) == Some(CL_INVALID_COMMAND_QUEUE) { fault(refusal) } else { refusal }
+}
+
 impl Drop for ClQueue {
     fn drop(&mut self) {
-        // PoCL crashes when the process exits with a kernel in flight.
-        log_cleanup(self.finish().inspect_err(|_| self.context.retire()));
         turns::forget_ended();
     }
 }

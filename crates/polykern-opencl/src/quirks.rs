@@ -31,6 +31,8 @@ pub(crate) struct Quirks {
     pub(crate) max_work_items: Option<usize>,
     /// Its fill counts in 32 bits: beyond that it hangs, or fills the wrong bytes.
     pub(crate) has_short_fills: bool,
+    /// It fills on one core, a few bytes at a time.
+    pub(crate) fills_slowly: bool,
     /// It lists images of one `half` channel, and reads every pixel of them as 234.
     pub(crate) misreads_half_images: bool,
     /// With several threads at work, it can end a wait before it has the timestamps.
@@ -77,6 +79,7 @@ impl Quirks {
                 has_dear_binaries: true,
                 renames_built_ins: true,
                 hides_local_memory: major > 3,
+                fills_slowly: true,
                 misreads_half_images: true,
                 takes_turns: major < 6,
                 has_flat_memory: true,

@@ -2,13 +2,14 @@
 //!
 //! It loads a kernel again for each wider grid, but counts a launch that ends against the newest
 //! copy with its group size. A count then falls below zero, and a build with assertions aborts.
-//! The copies are shared by the whole process, so an event of one context cannot order them.
+//! The copies are shared by the whole process. An event orders the launches of one context, and
+//! between two contexts the host has to wait.
 
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use opencl_sys::cl_event;
-use polykern_core::{Event, Launch, Result};
+use polykern_core::{Event, Launch, Queue, Result};
 
 use crate::api::{Class, Handle, call};
 use crate::event::ClEvent;
@@ -50,7 +51,7 @@ pub(crate) fn forget_ended() {
     drop(running());
 }
 
-/// Enqueues a launch, once no other queue has its kernel in flight over another grid.
+/// Enqueues a launch, behind those that other queues have of its kernel over another grid.
 ///
 /// # Safety
 ///
@@ -65,12 +66,18 @@ pub(crate) unsafe fn enqueue_in_turn(
     let Launch { group_size, groups, .. } = *launch;
     let shape = Shape { queue: queue.raw().addr(), symbol: kernel.symbol(), group_size, groups };
     let mut turns = running();
-    while let Some(rival) = turns.iter().find(|turn| turn.shape.clashes_with(&shape)) {
+    let is_foreign = |turn: &&Turn| !Arc::ptr_eq(turn.end.context(), queue.context());
+    while let Some(rival) = turns.iter().filter(is_foreign).find(|it| it.shape.clashes_with(&shape))
+    {
         let end = rival.end.try_clone()?;
         drop(turns);
         // A failure is for its own queue to report.
         _ = end.wait();
         turns = running();
+    }
+    for rival in turns.iter().filter(|turn| turn.shape.clashes_with(&shape)) {
+        // SAFETY: the event is of this queue's context.
+        unsafe { queue.wait_for(&rival.end) }?;
     }
 
     let mut raw = null_mut();

@@ -40,6 +40,12 @@ fn store(queue: &dyn Queue, kernel: &dyn Kernel, buffer: &dyn Buffer, value: u32
     Ok(u32::from_ne_bytes(result))
 }
 
+fn allocate(device: &dyn Device, size: usize) -> Box<dyn Buffer> {
+    assert!((1..=device.info().max_allocation).contains(&(size as u64)));
+    // SAFETY: the size has just been checked.
+    unsafe { device.allocate(size) }.unwrap()
+}
+
 #[test]
 fn typedefs_and_structs_resolve() {
     let text = "
@@ -97,7 +103,7 @@ fn a_log_names_the_users_file_only() {
 #[test]
 fn a_binary_loads_with_and_without_its_interface() {
     for device in devices() {
-        let (queue, buffer) = (device.new_queue().unwrap(), device.allocate(4).unwrap());
+        let (queue, buffer) = (device.new_queue().unwrap(), allocate(&*device, 4));
         let stored = device.compile(&unit(STORE)).unwrap().binary().unwrap();
         let mut bare = stored.clone();
         bare.interface = None;
@@ -121,7 +127,7 @@ fn a_new_buffer_at_an_old_address_is_bound_again() {
         let queue = device.new_queue().unwrap();
         let kernel = device.compile(&unit(STORE)).unwrap().kernel(0).unwrap();
         for round in 0..64 {
-            let buffer = device.allocate(4 << (round % 8)).unwrap();
+            let buffer = allocate(&*device, 4 << (round % 8));
             assert_eq!(store(&*queue, &*kernel, &*buffer, round / 2).unwrap(), round / 2);
         }
     }
@@ -130,8 +136,9 @@ fn a_new_buffer_at_an_old_address_is_bound_again() {
 #[test]
 fn host_memory_is_aligned_and_transfers() {
     for device in devices() {
-        let (queue, buffer) = (device.new_queue().unwrap(), device.allocate(100).unwrap());
-        let memory = device.allocate_host(100).unwrap();
+        let (queue, buffer) = (device.new_queue().unwrap(), allocate(&*device, 100));
+        // SAFETY: the size is not zero.
+        let memory = unsafe { device.allocate_host(100) }.unwrap();
         assert_eq!(memory.as_ptr().addr().get() % 64, 0);
         let (buffer, host) = (&*buffer, NonNull::slice_from_raw_parts(memory.as_ptr(), 100));
         // SAFETY: both have 100 bytes, and the read is waited for.
@@ -141,14 +148,5 @@ fn host_memory_is_aligned_and_transfers() {
             queue.finish().unwrap();
             assert_eq!(host.as_ref(), [7; 100]);
         }
-    }
-}
-
-#[test]
-fn too_large_an_allocation_is_out_of_memory() {
-    for device in devices() {
-        let error = device.allocate(device.info().memory as usize * 64).unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::OutOfMemory, "{error}");
-        device.allocate(4).unwrap();
     }
 }

@@ -26,33 +26,40 @@
 //! ```
 //!
 //! Handles are cheap to clone, work from any thread, and keep alive what they need. So does work in
-//! flight: anything may be dropped at any time.
+//! flight: anything may be dropped at any time, and no drop waits for the device.
 
-mod cache;
-mod checker;
-mod compiler;
-mod device;
-mod discovery;
-mod event;
+// Each folder imports only from those above it here.
+mod threads;
+
 #[doc(hidden)]
 pub mod file;
-mod graph;
-mod image;
-mod interop;
-mod kernel;
-mod launch;
-mod load;
-mod local_rank;
-mod lookup;
+
+mod caching;
+
+mod ordering;
+
+mod pooling;
+
+mod devices;
+
 mod memory;
-mod module;
-mod order;
-mod parallel;
+
+mod images;
+
+mod compiling;
+
+mod launching;
+
+mod graphs;
+
 pub mod profile;
-mod queue;
+
 mod registry;
-mod selector;
+
 pub mod tune;
+
+#[cfg(test)]
+mod stand_in;
 
 pub use bytemuck::{self, Pod, Zeroable};
 #[cfg(feature = "half")]
@@ -64,23 +71,22 @@ pub use polykern_core::{
 };
 pub use polykern_source::{Prebuilt, PrebuiltWriter, Project, Source, project};
 
-pub use self::cache::{Cache, CacheUsage};
-pub use self::compiler::Compiler;
-pub use self::device::Device;
-pub use self::discovery::{Discovery, FoundDevice, MissingBackend, discover, register_backend};
-pub use self::event::Event;
-pub use self::graph::{Graph, Node, Recorder};
-pub use self::image::{Image, Image2d, Image3d, ImageLayout, Pixel, Sampler};
-pub use self::kernel::Kernel;
+pub use self::caching::{Cache, CacheUsage};
 #[doc(hidden)]
-pub use self::launch::ArgName;
-pub use self::launch::{
+pub use self::compiling::ArgName;
+pub use self::compiling::{Compiler, Kernel, Module, Origin};
+pub use self::devices::{
+    Device, Discovery, Event, FoundDevice, MissingBackend, Queue, discover, register_backend,
+};
+pub use self::graphs::{Graph, Node, Recorder};
+pub use self::images::{Image, Image2d, Image3d, ImageLayout, Pixel, Sampler};
+pub use self::launching::{
     Argument, Bytes, DevicePointer, DeviceQueue, Extent, Grid, Launcher, Local, Named, Null, Reach,
     Reaching, Untyped,
 };
-pub use self::memory::{Buffer, HostBuffer, PoolStats};
-pub use self::module::{Module, Origin};
-pub use self::queue::Queue;
+pub use self::memory::{Buffer, Download, HostBuffer};
+pub use self::ordering::flush_drops;
+pub use self::pooling::PoolStats;
 pub use self::registry::{Progress, Registry, prebuild};
 pub use self::tune::Tuner;
 
@@ -90,12 +96,6 @@ pub mod backend {
         ArgValue, Backend, Buffer, Command, Compiler, Device, Event, Graph, Header, HostMemory,
         Kernel, Launch, Module, Queue, SamplerInfo, Unit, downcast,
     };
-}
-
-/// Locks a mutex. No lock here guards state that a panic can leave half changed.
-#[inline]
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
 /// The same property-test cases on every run.

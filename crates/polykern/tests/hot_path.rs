@@ -32,7 +32,9 @@ const SOURCE: &str = "
 KERNEL void step(GLOBAL uint* next, GLOBAL const uint* last, LOCAL_ARG(uint) scratch, uint amount) {
     scratch[0] = *last;
     *next = scratch[0] + amount;
-}";
+}
+
+KERNEL void add(GLOBAL uint* x, uint amount) { *x += amount; }";
 
 /// The allocations in a hundred rounds of `work`, after two that set things up.
 fn allocations_in(work: impl Fn() -> Result<()>) -> Result<usize> {
@@ -44,18 +46,27 @@ fn allocations_in(work: impl Fn() -> Result<()>) -> Result<usize> {
 
 #[test]
 fn launches_and_replays_do_not_allocate() -> Result<()> {
+    // SAFETY: this is the process's only test. The checking mode allocates.
+    unsafe { std::env::remove_var("POLYKERN_CHECK") };
     for device in Device::all()? {
-        let step = device.compile(&Source::portable("step.pk", SOURCE))?.kernel("step")?;
+        let module = device.compile(&Source::portable("step.pk", SOURCE))?;
+        let (step, add) = (module.kernel("step")?, module.kernel("add")?);
         let (queue, one, scratch) = (device.queue(), Grid::exact(1), Local::<u32>::new(1));
         let start = device.info().view_alignment;
         let (a, b) = (queue.zeros::<u32>(1)?, queue.zeros::<u32>(start + 1)?.view(start..)?);
+
+        let sum = queue.zeros::<u32>(1)?;
+        // SAFETY: one work item touches one element.
+        let fast = || unsafe { queue.launch(&add, one, args![&sum, 1u32]) };
+        assert_eq!(allocations_in(fast)?, 0, "the fast path on {device}");
+        assert_eq!(queue.download(&sum)?, [102]);
 
         // SAFETY: one work item touches one element of each.
         let launches = || unsafe {
             queue.launch(&step, one, args![&a, &b, scratch, 1u32])?;
             queue.launch(&step, one, args![&b, amount = 2u32, scratch = scratch, last = &a])
         };
-        assert_eq!(allocations_in(launches)?, 0, "launches on {device}");
+        assert_eq!(allocations_in(launches)?, 0, "the full check on {device}");
 
         let mut recorder = device.recorder();
         // SAFETY: as above.

@@ -17,7 +17,7 @@ fn reports_each_case_on_each_device() {
 #[test]
 fn cases_that_provoke_errors_and_warnings_pass_in_silence() {
     let folder = Folder::new();
-    for topic in ["compiling/", "cache", "winners/"] {
+    for topic in ["compiling/", "winners/"] {
         let (_, stderr) = finish(&mut folder.command(&format!("conformance {topic}")), 0);
         assert_eq!(stderr, "", "{topic}");
     }

@@ -12,6 +12,7 @@ mod device_queue;
 mod devices;
 mod dialect;
 mod faults;
+mod futures;
 mod graphs;
 mod groups;
 mod images;
@@ -51,6 +52,7 @@ const TOPICS: &[Topic] = &[
     (pool::cases, &[]),
     (queues::cases, &[]),
     (ordering::cases, &[]),
+    (futures::cases, &[]),
     (graphs::cases, &[]),
     (profiles::cases, &[]),
     (tuning::cases, tuning::FILES),

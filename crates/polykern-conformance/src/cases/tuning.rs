@@ -1,7 +1,5 @@
 //! The tuner's search: what it tries, what it skips, and what it leaves alone.
 
-use std::cell::RefCell;
-
 use polykern::tune::{Candidate, Timing, Tuned};
 use polykern::{Buffer, ErrorKind, Grid, Result, Tuner, args};
 
@@ -137,18 +135,13 @@ fn overlapping_arguments(t: &Fixture) -> Check {
 }
 
 fn budget_and_progress(t: &Fixture) -> Check {
-    let (bench, seen) = (Bench::new(t)?, RefCell::new(Vec::new()));
+    let (bench, mut seen) = (Bench::new(t)?, Vec::new());
     let tuner = || bench.tuner().vary("factor", 0..40);
     let tuned = bench.run(tuner().budget(5).on_trial(|progress| {
         let best = progress.best.map(|best| best.config.clone());
-        seen.borrow_mut().push((
-            progress.done,
-            progress.total,
-            progress.trial.config.clone(),
-            best,
-        ));
+        seen.push((progress.done, progress.total, progress.trial.config.clone(), best));
     }))?;
-    let (seen, mut tried) = (seen.into_inner(), passed(&tuned));
+    let mut tried = passed(&tuned);
     for (index, (done, total, config, _)) in seen.iter().enumerate() {
         equal((*done, *total, config), (index + 1, 5, &tuned.trials()[index].config))?;
     }

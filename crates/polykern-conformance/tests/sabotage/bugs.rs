@@ -1,7 +1,7 @@
 //! Bugs that a backend could have, and the cases that catch each.
 
 use std::any::Any;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use polykern::Interface;
@@ -61,8 +61,8 @@ fn assert_caught(bug: Bug, name: &str) {
     let suite = Suite::new();
     let case = suite.cases().iter().find(|case| case.name() == name).expect(name);
     let run = |bug| {
-        let meddler = Arc::new(Planted { bug, memory: Mutex::default() });
-        case.run(&Fixture::from_backend(Arc::new(Wrapper(meddler)), 0).unwrap())
+        let wrapper = Wrapper(Arc::new(Planted { bug }));
+        case.run(&Fixture::from_backend(Arc::new(wrapper), 0).unwrap())
     };
     assert_eq!(run(None), Outcome::Passed, "{name}");
     let is_caught = (0..TRIES).any(|_| matches!(run(Some(bug)), Outcome::Failed { .. }));
@@ -72,8 +72,6 @@ fn assert_caught(bug: Bug, name: &str) {
 #[derive(Debug)]
 struct Planted {
     bug: Option<Bug>,
-    /// Work that nobody waits for must not outlive its memory.
-    memory: Mutex<Vec<Box<dyn Any + Send + Sync>>>,
 }
 
 impl Meddler for Planted {
@@ -88,7 +86,8 @@ impl Meddler for Planted {
     }
 
     fn allocated(&self, memory: Box<dyn Any + Send + Sync>) {
-        self.memory.lock().unwrap().push(memory);
+        // Work that nobody waits for must not outlive its memory.
+        std::mem::forget(memory);
     }
 
     fn command(&self, command: &mut Command<'_>) {

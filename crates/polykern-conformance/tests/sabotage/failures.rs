@@ -2,12 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
 
 use polykern::{Buffer, Device, Error, ErrorKind, Grid, Kernel, Queue, Result, Source, args};
 
 use crate::wrapper::{Meddler, Wrapper};
 
 const FIRST_CAUSE: &str = "the planted failure";
+/// Also made to learn whether memory is free. With no answer, other memory is taken.
+const POOL_QUESTION: &str = "record";
 
 /// Fails the call with one number, and those after it if the driver stays broken.
 #[derive(Debug)]
@@ -15,17 +18,32 @@ struct Failing {
     at: usize,
     kind: ErrorKind,
     stays_broken: bool,
+    is_gpu: bool,
+    /// Only this thread's calls are numbered, as those of polykern's own come at any time.
+    thread: ThreadId,
     calls: Mutex<Vec<&'static str>>,
 }
 
+impl Failing {
+    fn new(at: usize, kind: ErrorKind, stays_broken: bool, is_gpu: bool) -> Arc<Self> {
+        let (thread, calls) = (thread::current().id(), Mutex::default());
+        Arc::new(Self { at, kind, stays_broken, is_gpu, thread, calls })
+    }
+}
+
 impl Meddler for Failing {
+    fn poses_as_gpu(&self) -> bool {
+        self.is_gpu
+    }
+
     fn call(&self, name: &'static str) -> Result<()> {
         let mut calls = self.calls.lock().unwrap();
         let number = calls.len();
-        calls.push(name);
+        let is_numbered = thread::current().id() == self.thread;
+        calls.extend(is_numbered.then_some(name));
         // A wait that fails has met work that failed, which only a broken driver would not say.
         let is_wait = matches!(name, "finish" | "wait" | "is_complete");
-        if number == self.at {
+        if number == self.at && is_numbered {
             let kind = if is_wait && !self.stays_broken { ErrorKind::Fault } else { self.kind };
             Err(Error::new(kind, FIRST_CAUSE))
         } else if number > self.at && self.stays_broken {
@@ -108,25 +126,25 @@ fn fail_each_call(
     mut check: impl FnMut(&'static str, Option<&Device>, Result<()>),
 ) {
     let mut failed = BTreeSet::new();
-    for at in 0.. {
-        let meddler = Arc::new(Failing { at, kind, stays_broken, calls: Mutex::default() });
-        let device = open(meddler.clone());
-        let outcome = device.clone().and_then(|device| workflow(&device));
-        let call = meddler.calls.lock().unwrap().get(at).copied();
-        match call {
-            Some(call) => check(call, device.as_ref().ok(), outcome),
-            None => outcome.unwrap(),
+    for is_gpu in [false, true] {
+        for at in 0.. {
+            let meddler = Failing::new(at, kind, stays_broken, is_gpu);
+            let device = open(meddler.clone());
+            let outcome = device.clone().and_then(|device| workflow(&device));
+            let Some(call) = meddler.calls.lock().unwrap().get(at).copied() else {
+                outcome.unwrap();
+                break;
+            };
+            check(call, device.as_ref().ok(), outcome);
+            drop(device);
+            polykern::flush_drops();
+            assert_eq!(Arc::strong_count(&meddler), 1, "a leak after call {at}, {call}");
+            failed.insert(call);
         }
-        drop(device);
-        assert_eq!(Arc::strong_count(&meddler), 1, "a leak after call {at}, {call:?}");
-        // The calls that dropping makes have their turn too.
-        if meddler.calls.lock().unwrap().len() <= at {
-            break;
-        }
-        failed.extend(call);
     }
     let expected = "open compile kernel new_queue allocate allocate_host view submit \
-                    submit_with_event record wait_for flush finish timed wait is_complete span_since";
+                    submit_with_event record wait_for flush finish timed wait is_complete span_since \
+                    new_graph push instantiate update";
     for call in expected.split(' ') {
         assert!(failed.contains(call), "the workflow never calls {call}");
     }
@@ -150,6 +168,9 @@ fn a_call_that_fails_once_is_reported_and_the_device_goes_on() {
         if call == "update" {
             return outcome.unwrap();
         }
+        if call == POOL_QUESTION && outcome.is_ok() {
+            return;
+        }
         assert_first_cause(outcome.clone(), call);
         if outcome.is_err_and(|error| error.kind() != ErrorKind::Fault) {
             device.map(workflow).transpose().expect(call);
@@ -160,7 +181,9 @@ fn a_call_that_fails_once_is_reported_and_the_device_goes_on() {
 #[test]
 fn memory_that_runs_out_at_any_call_is_reported_or_found_in_the_pool() {
     fail_each_call(ErrorKind::OutOfMemory, false, |call, _, outcome| {
-        if outcome.is_err() || !matches!(call, "allocate" | "allocate_host" | "update") {
+        if outcome.is_err()
+            || !matches!(call, "allocate" | "allocate_host" | "update" | POOL_QUESTION)
+        {
             assert_first_cause(outcome, call);
         }
     });
@@ -176,8 +199,7 @@ fn a_transfer_that_fails_to_start_is_waited_for_while_its_slice_is_borrowed() {
     ];
     for (start, transfer) in transfers {
         let calls_with_failure = |at| {
-            let (kind, calls) = (ErrorKind::OutOfMemory, Mutex::default());
-            let meddler = Arc::new(Failing { at, kind, stays_broken: false, calls });
+            let meddler = Failing::new(at, ErrorKind::OutOfMemory, false, false);
             // Too long for the upload ring and too short for staging, so the driver gets the slice.
             let (queue, mut values) = (open(meddler.clone()).unwrap().queue(), vec![7u8; 1 << 20]);
             let outcome = transfer(&queue, &queue.zeros(values.len()).unwrap(), &mut values);

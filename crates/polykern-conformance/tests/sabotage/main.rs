@@ -3,4 +3,6 @@
 
 mod bugs;
 mod failures;
+mod gpu;
+mod replay;
 mod wrapper;

@@ -12,10 +12,19 @@ use polykern::backend::{
     ArgValue, Backend, Buffer, Command, Device, Event, Graph, HostMemory, Kernel, Launch, Module,
     Queue, Unit, downcast,
 };
-use polykern::{Binary, DeviceInfo, Error, ErrorKind, Interface, KernelLimits, Result};
+use polykern::{
+    Binary, Capability, DeviceInfo, DeviceKind, Error, ErrorKind, Interface, KernelLimits, Result,
+};
+
+use crate::replay::Replay;
 
 /// What the wrapper does differently. Left alone, it passes everything on.
 pub(crate) trait Meddler: Debug + Send + Sync + 'static {
+    /// Whether the device says that it is across a bus, and has graphs of its own.
+    fn poses_as_gpu(&self) -> bool {
+        false
+    }
+
     /// Hears of each driver call, and may fail it.
     fn call(&self, _name: &'static str) -> Result<()> {
         Ok(())
@@ -48,11 +57,18 @@ pub(crate) trait Meddler: Debug + Send + Sync + 'static {
 static REAL: LazyLock<Real> = LazyLock::new(|| {
     let (discovery, best) = (polykern::discover(), polykern::Device::best().unwrap());
     let (backend, index) = discovery.select(best.id()).unwrap()[0].origin();
-    Real { device: backend.open(index).unwrap().into(), modules: Mutex::default() }
+    let device = Arc::<dyn Device>::from(backend.open(index).unwrap());
+    let mut gpu = device.info().clone();
+    gpu.kind = DeviceKind::Gpu;
+    gpu.capabilities.retain(|it| !matches!(it, Capability::Images | Capability::AnyFillPattern));
+    gpu.capabilities.insert(Capability::NativeGraphs);
+    Real { device, gpu, modules: Mutex::default() }
 });
 
 struct Real {
     device: Arc<dyn Device>,
+    /// What it says of itself when it poses as a GPU.
+    gpu: DeviceInfo,
     modules: Mutex<HashMap<String, Arc<dyn Module>>>,
 }
 
@@ -62,9 +78,9 @@ struct Real {
 pub(crate) struct Wrapper(pub(crate) Arc<dyn Meddler>);
 
 #[derive(Debug)]
-struct Wrapped<T> {
-    inner: T,
-    meddler: Arc<dyn Meddler>,
+pub(crate) struct Wrapped<T> {
+    pub(crate) inner: T,
+    pub(crate) meddler: Arc<dyn Meddler>,
 }
 
 impl<T> Wrapped<T> {
@@ -97,7 +113,7 @@ impl<T> Wrapped<T> {
     }
 }
 
-fn real<T: Any>(object: &dyn Any) -> Result<&T> {
+pub(crate) fn real<T: Any>(object: &dyn Any) -> Result<&T> {
     downcast::<Wrapped<T>>(object).map(|wrapped| &wrapped.inner)
 }
 
@@ -114,7 +130,7 @@ fn unwrap<R>(
     let mut args = Vec::new();
     match &mut command {
         Command::Launch(launch) => {
-            launch.kernel = &**real::<Box<dyn Kernel>>(launch.kernel)?;
+            launch.kernel = &**real::<Arc<dyn Kernel>>(launch.kernel)?;
             for arg in launch.args {
                 args.push(match *arg {
                     ArgValue::Buffer(buffer) => ArgValue::Buffer(real_buffer(buffer)?),
@@ -159,7 +175,7 @@ unsafe impl Backend for Wrapper {
 
 impl Device for Wrapped<Arc<dyn Device>> {
     fn info(&self) -> &DeviceInfo {
-        self.inner.info()
+        if self.meddler.poses_as_gpu() { &REAL.gpu } else { self.inner.info() }
     }
 
     fn compiler_identity(&self) -> Result<String> {
@@ -187,21 +203,32 @@ impl Device for Wrapped<Arc<dyn Device>> {
         Ok(self.make("new_queue", |device| device.new_queue())?)
     }
 
-    fn allocate(&self, size: usize) -> Result<Box<dyn Buffer>> {
-        Ok(self.make("allocate", |device| Ok(self.share(device.allocate(size)?)))?)
+    unsafe fn allocate(&self, size: usize) -> Result<Box<dyn Buffer>> {
+        // SAFETY: passed on to the caller.
+        Ok(self.make("allocate", |device| Ok(self.share(unsafe { device.allocate(size) }?)))?)
     }
 
-    fn allocate_host(&self, size: usize) -> Result<Box<dyn HostMemory>> {
-        Ok(self.make("allocate_host", |device| Ok(self.share(device.allocate_host(size)?)))?)
+    unsafe fn allocate_host(&self, size: usize) -> Result<Box<dyn HostMemory>> {
+        // SAFETY: passed on to the caller.
+        Ok(self.make("allocate_host", |it| Ok(self.share(unsafe { it.allocate_host(size) }?)))?)
     }
 
     fn new_graph(&self) -> Result<Box<dyn Graph>> {
+        if self.meddler.poses_as_gpu() {
+            return Ok(self.make("new_graph", |_| Ok(Replay::default()))?);
+        }
         Ok(self.make("new_graph", |device| device.new_graph())?)
     }
 }
 
 impl Queue for Wrapped<Box<dyn Queue>> {
     unsafe fn submit(&self, command: &Command<'_>) -> Result<()> {
+        if let Command::Replay(graph) = *command
+            && let Ok(replay) = real::<Replay>(graph)
+        {
+            // SAFETY: passed on to the caller.
+            return self.call("submit", |queue| unsafe { replay.submit(&**queue) });
+        }
         unwrap(&*self.meddler, *command, |command| {
             // SAFETY: passed on to the caller.
             self.call("submit", |queue| unsafe { queue.submit(command) })
@@ -219,11 +246,13 @@ impl Queue for Wrapped<Box<dyn Queue>> {
         Ok(self.make("record", |queue| queue.record())?)
     }
 
-    fn wait_for(&self, event: &dyn Event) -> Result<()> {
+    unsafe fn wait_for(&self, event: &dyn Event) -> Result<()> {
         if self.meddler.skips("wait_for") {
             return Ok(());
         }
-        self.call("wait_for", |queue| queue.wait_for(&**real::<Box<dyn Event>>(event)?))
+        let event = real::<Box<dyn Event>>(event)?;
+        // SAFETY: passed on to the caller.
+        self.call("wait_for", |queue| unsafe { queue.wait_for(&**event) })
     }
 
     fn flush(&self) -> Result<()> {
@@ -249,17 +278,19 @@ impl Event for Wrapped<Box<dyn Event>> {
         self.wait_with("wait", |event| event.wait())
     }
 
-    fn span_since(&self, origin: &dyn Event) -> Result<Range<Duration>> {
+    unsafe fn span_since(&self, origin: &dyn Event) -> Result<Range<Duration>> {
         let origin = real::<Box<dyn Event>>(origin)?;
-        let span = self.call("span_since", |event| event.span_since(&**origin))?;
+        // SAFETY: passed on to the caller.
+        let span = self.call("span_since", |event| unsafe { event.span_since(&**origin) })?;
         Ok(self.meddler.clock(span.start)..self.meddler.clock(span.end))
     }
 }
 
 impl Buffer for Wrapped<Arc<dyn Buffer>> {
-    fn view(&self, offset: usize, size: usize) -> Result<Box<dyn Buffer>> {
+    unsafe fn view(&self, offset: usize, size: usize) -> Result<Box<dyn Buffer>> {
         let offset = self.meddler.view_offset(offset);
-        Ok(self.make("view", |buffer| buffer.view(offset, size).map(Arc::<dyn Buffer>::from))?)
+        // SAFETY: passed on to the caller.
+        Ok(self.make("view", |it| unsafe { it.view(offset, size) }.map(Arc::<dyn Buffer>::from))?)
     }
 
     fn address(&self) -> Option<u64> {
@@ -289,7 +320,7 @@ impl Module for Wrapped<Compiled> {
     }
 
     fn kernel(&self, index: usize) -> Result<Box<dyn Kernel>> {
-        Ok(self.make("kernel", |compiled| compiled.module.kernel(index))?)
+        Ok(self.make("kernel", |it| it.module.kernel(index).map(Arc::<dyn Kernel>::from))?)
     }
 
     fn binary(&self) -> Result<Binary> {
@@ -297,7 +328,7 @@ impl Module for Wrapped<Compiled> {
     }
 }
 
-impl Kernel for Wrapped<Box<dyn Kernel>> {
+impl Kernel for Wrapped<Arc<dyn Kernel>> {
     fn limits(&self) -> &KernelLimits {
         self.inner.limits()
     }
@@ -310,8 +341,9 @@ impl Graph for Wrapped<Box<dyn Graph>> {
         unwrap(&*self.meddler, *command, |command| unsafe { self.inner.push(command) })
     }
 
-    fn instantiate(&mut self) -> Result<()> {
-        self.meddler.call("instantiate").and_then(|()| self.inner.instantiate())
+    unsafe fn instantiate(&mut self) -> Result<()> {
+        // SAFETY: passed on to the caller.
+        self.meddler.call("instantiate").and_then(|()| unsafe { self.inner.instantiate() })
     }
 
     unsafe fn update(&mut self, index: usize, launch: &Launch<'_>) -> Result<()> {

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use polykern_core::bail;
 
-use super::pool::Block;
 use super::{Region, size_of_elements};
-use crate::checker::Checker;
-use crate::{Device, Pod, Queue, Result, backend};
+use crate::devices::{Device, Queue};
+use crate::pooling::Block;
+use crate::{Pod, Result, backend};
 
 /// An array in a device's memory. A clone or a [view](Self::view) is the same memory.
 ///
@@ -30,21 +30,23 @@ impl<T: Pod> Buffer<T> {
     pub(super) fn allocate(queue: &Queue, len: usize) -> Result<Self> {
         let (device, size) = (queue.device(), size_of_elements::<T>(len)?);
         let fits = |guard: &usize| (size + 2 * guard) as u64 <= device.info().max_allocation;
-        let guard_size =
-            device.checker().map(|checker| checker.guard_size).filter(fits).unwrap_or(0);
-        let block = device.pool().take(queue, size + 2 * guard_size, None)?;
+        let guard_size = device.guard_size().filter(fits).unwrap_or(0);
+        // SAFETY: it is no image.
+        let block = unsafe {
+            device.pool().take(device.driver(), queue.timeline(), size + 2 * guard_size, None)
+        }?;
         let region = Region::pooled(device, block, size, guard_size);
-        Checker::paint_guards(queue, &region)?;
+        region.paint_guards(queue)?;
         Ok(Self::over(region))
     }
 
-    /// Wraps `size` bytes that did not come from the pool.
+    /// Wraps `size` bytes that something else frees.
     pub(crate) fn from_backend(
         device: &Device,
         raw: Box<dyn backend::Buffer>,
         size: usize,
     ) -> Self {
-        Self::over(Region::unpooled(device, Block::new(raw, size), size))
+        Self::over(Region::borrowed(device, Block { size, ..Block::new(device.driver(), raw, 0) }))
     }
 
     pub(crate) fn over(region: Arc<Region>) -> Self {

@@ -3,7 +3,7 @@
 use polykern_core::Command;
 
 use super::Region;
-use crate::Result;
+use crate::{Capability, Result};
 
 /// A piece of a fill. Offsets count from the start of the block.
 #[derive(Debug, PartialEq)]
@@ -27,8 +27,12 @@ pub(crate) fn for_each_fill_command(
     mut emit: impl FnMut(&Command<'_>) -> Result<()>,
 ) -> Result<()> {
     let (buffer, start) = (target.raw_block(), target.offset());
-    let widest = target.device().info().max_fill_pattern;
-    plan(start, target.size(), element, widest, |step| {
+    let (info, size) = (target.device().info(), target.size());
+    let widest = info.max_fill_pattern;
+    if info.has(Capability::AnyFillPattern) && element.len() <= widest && size > 0 {
+        return emit(&Command::Fill { buffer, offset: start, size, pattern: element });
+    }
+    plan(start, size, element, widest, |step| {
         emit(&match step {
             Step::Repeat { offset, size, pattern } => {
                 Command::Fill { buffer, offset, size, pattern }
@@ -53,6 +57,10 @@ fn plan(
 ) -> Result<()> {
     /// No driver is faster with a longer pattern.
     const WIDEST: usize = 16;
+    /// From here on, the widest pattern gains more than two further commands cost.
+    const LONG: usize = if cfg!(test) { 64 } else { 4 << 20 };
+    /// Copies of no more than this read from a GPU's cache.
+    const LONGEST_COPY: usize = if cfg!(test) { 64 } else { 16 << 20 };
 
     if size == 0 {
         return Ok(());
@@ -63,7 +71,18 @@ fn plan(
     let pattern: [u8; WIDEST] = std::array::from_fn(|i| element[i % element.len()]);
     // By Fine and Wilf's theorem, two periodic texts that agree this far agree everywhere.
     if (0..element.len() + width).all(|i| element[i % element.len()] == pattern[i % width]) {
-        return emit(Step::Repeat { offset: start, size, pattern: &pattern[..width] });
+        let short = &pattern[..width];
+        if size < LONG || widest < WIDEST {
+            return emit(Step::Repeat { offset: start, size, pattern: short });
+        }
+        let long: [u8; WIDEST] = std::array::from_fn(|i| short[i % width]);
+        let (head, tail) = (start.next_multiple_of(WIDEST), (start + size) / WIDEST * WIDEST);
+        let parts = [(start..head, short), (head..tail, &long[..]), (tail..start + size, short)];
+        return parts.into_iter().filter(|(range, _)| !range.is_empty()).try_for_each(
+            |(range, pattern)| {
+                emit(Step::Repeat { offset: range.start, size: range.len(), pattern })
+            },
+        );
     }
 
     // Write one element in pieces, then keep doubling what is there.
@@ -71,9 +90,10 @@ fn plan(
     for (index, pattern) in element.chunks(width).enumerate() {
         emit(Step::Repeat { offset: start + index * width, size: width, pattern })?;
     }
-    let mut filled = element.len();
+    let (mut filled, mut stamp) = (element.len(), 0);
     while filled < size {
-        let added = filled.min(size - filled);
+        stamp = if filled <= LONGEST_COPY.max(element.len()) { filled } else { stamp };
+        let added = stamp.min(size - filled);
         emit(Step::Extend { offset: start + filled, size: added })?;
         filled += added;
     }
@@ -117,7 +137,9 @@ mod tests {
     fn a_repeating_element_takes_one_command() {
         assert_eq!(simulate(0, 1000, &[0; 12], 4).1, 1);
         assert_eq!(simulate(3, 1000, &[0; 8], 4).1, 1);
-        assert_eq!(simulate(8, 1000, &1.5f64.to_le_bytes(), 128).1, 1);
+        assert_eq!(simulate(16, 1000, &1.5f64.to_le_bytes(), 128).1, 1);
+        // Or, if it is long, one for each end and a wide one between.
+        assert_eq!(simulate(3, 1000, &[7], 128).1, 3);
     }
 
     proptest! {

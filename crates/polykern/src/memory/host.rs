@@ -3,46 +3,14 @@
 use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::Range;
 use std::ptr::NonNull;
 
 use polykern_core::bail;
 
 use super::size_of_elements;
-use crate::order::Usage;
-use crate::{Device, Error, Pod, Result, backend};
-
-/// Page-locked bytes, which outlive the transfers that are stamped on them.
-pub(super) struct Pinned {
-    pub(super) usage: Usage,
-    raw: Box<dyn backend::HostMemory>,
-    size: usize,
-}
-
-impl Pinned {
-    /// Allocates bytes with undefined content.
-    pub(super) fn new(device: &Device, size: usize) -> Result<Self> {
-        let explain = |error: Error| error.context(format!("pinning {size} bytes for {device}"));
-        let raw = device.call(|raw| raw.allocate_host(size.max(1)).map_err(explain))?;
-        Ok(Self { usage: Usage::default(), raw, size })
-    }
-
-    pub(super) fn bytes(&self, range: Range<usize>) -> NonNull<[u8]> {
-        assert!(
-            range.start <= range.end && range.end <= self.size,
-            "a range must lie in its block"
-        );
-        // SAFETY: the range starts inside the allocation, or at its end.
-        NonNull::slice_from_raw_parts(unsafe { self.raw.as_ptr().add(range.start) }, range.len())
-    }
-}
-
-impl Drop for Pinned {
-    fn drop(&mut self) {
-        // A fault is kept, and the next call on the device reports it.
-        let _ = self.usage.wait(true);
-    }
-}
+use crate::devices::Device;
+use crate::pooling::Pinned;
+use crate::{Pod, Result};
 
 /// An array in page-locked host memory, which a device transfers at full speed while the program
 /// goes on.
@@ -68,8 +36,8 @@ pub struct HostBuffer<T> {
 impl Device {
     /// Allocates `len` zeroed elements of page-locked host memory. That is slow: keep and reuse it.
     pub fn host_buffer<T: Pod>(&self, len: usize) -> Result<HostBuffer<T>> {
-        let pinned = Pinned::new(self, size_of_elements::<T>(len)?)?;
-        let start = pinned.raw.as_ptr();
+        let pinned = Pinned::new(self.driver(), size_of_elements::<T>(len)?)?;
+        let start = pinned.bytes(0..0).cast::<u8>();
         if !start.cast::<T>().is_aligned() {
             bail!(Unsupported, "host memory of {self} is not aligned for `{}`", type_name::<T>());
         }

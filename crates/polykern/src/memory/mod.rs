@@ -1,23 +1,20 @@
 //! Device and host memory, and the transfers between them.
 
 mod buffer;
-mod crew;
+mod download;
 mod fill;
 mod host;
-mod pool;
+mod interop;
 mod region;
 mod staging;
 mod transfer;
-mod upload_ring;
+mod upload;
 
 pub use buffer::Buffer;
+pub use download::Download;
 pub(crate) use fill::for_each_fill_command;
 pub use host::HostBuffer;
-pub(crate) use pool::Pool;
-pub use pool::PoolStats;
-pub(crate) use region::Region;
-pub(crate) use staging::Staging;
-pub(crate) use upload_ring::UploadRing;
+pub(crate) use region::{GUARD_BYTE, Region};
 
 use crate::Result;
 

@@ -4,9 +4,14 @@ use std::sync::{Arc, OnceLock};
 
 use polykern_core::{Command, ImageInfo, bail};
 
-use super::pool::Block;
-use crate::order::Usage;
-use crate::{Device, Queue, Result, backend};
+use super::Buffer;
+use crate::devices::{Device, Queue};
+use crate::ordering::Usage;
+use crate::pooling::Block;
+use crate::{Result, backend};
+
+/// No small number, common float or address has this byte throughout.
+pub(crate) const GUARD_BYTE: u8 = 0xa5;
 
 /// A range of bytes in device memory: what a [`Buffer`](super::Buffer) is without its type.
 pub(crate) struct Region {
@@ -32,6 +37,8 @@ struct Allocation {
     /// The bytes of the buffer. Those before them are a guard zone, as are as many after them.
     content: Range<usize>,
     is_pooled: AtomicBool,
+    /// Whether its owner may free it as soon as this is dropped.
+    is_borrowed: bool,
     device: Device,
 }
 
@@ -47,20 +54,29 @@ impl Region {
     }
 
     /// A whole image with undefined content, to be used on `queue` first.
-    pub(crate) fn for_image(queue: &Queue, image: &Arc<ImageInfo>) -> Result<Arc<Self>> {
+    ///
+    /// # Safety
+    ///
+    /// The image is within the device's limits.
+    pub(crate) unsafe fn for_image(queue: &Queue, image: &Arc<ImageInfo>) -> Result<Arc<Self>> {
         let (device, size) = (queue.device(), image.size());
-        Ok(Self::pooled(device, device.pool().take(queue, size, Some(image))?, size, 0))
+        // SAFETY: passed on to the caller.
+        let block =
+            unsafe { device.pool().take(device.driver(), queue.timeline(), size, Some(image)) }?;
+        Ok(Self::pooled(device, block, size, 0))
     }
 
-    /// The first `size` bytes of a block that did not come from the pool.
-    pub(super) fn unpooled(device: &Device, block: Block, size: usize) -> Arc<Self> {
+    /// A block that something else frees.
+    pub(super) fn borrowed(device: &Device, block: Block) -> Arc<Self> {
+        let size = block.size;
         Self::whole(device, block, 0..size, false)
     }
 
     fn whole(device: &Device, block: Block, content: Range<usize>, is_pooled: bool) -> Arc<Self> {
         let (offset, size) = (content.start, content.len());
-        let (block, is_pooled, device) = (Some(block), is_pooled.into(), device.clone());
-        let allocation = Allocation { block, content, is_pooled, device }.into();
+        let (block, is_borrowed, device) = (Some(block), !is_pooled, device.clone());
+        let allocation =
+            Allocation { block, content, is_pooled: is_pooled.into(), is_borrowed, device }.into();
         Arc::new(Self { view: OnceLock::new(), allocation, offset, size })
     }
 
@@ -71,6 +87,15 @@ impl Region {
             let allocation = self.allocation.clone();
             Arc::new(Self { view: OnceLock::new(), allocation, offset, size })
         })
+    }
+
+    pub(crate) fn paint_guards(&self, queue: &Queue) -> Result<()> {
+        self.guards().try_for_each(|guard| queue.fill(&Buffer::over(guard), GUARD_BYTE))
+    }
+
+    /// Whether no code but polykern's has work on it.
+    pub(super) fn is_pooled(&self) -> bool {
+        self.allocation.is_pooled.load(Ordering::Relaxed)
     }
 
     /// Has its block freed, not reused, afterwards.
@@ -152,7 +177,7 @@ impl Region {
     /// The driver's object for its whole block.
     #[inline]
     pub(crate) fn raw_block(&self) -> &dyn backend::Buffer {
-        &*self.block().raw
+        &**self.block().raw
     }
 
     #[inline]
@@ -160,12 +185,17 @@ impl Region {
         self.block().size
     }
 
-    /// The driver's object for just this range, which starts at the device's view alignment.
+    /// The driver's object for just this range, which has some bytes.
     pub(crate) fn raw_view(&self) -> Result<&dyn backend::Buffer> {
         if let Some(view) = self.view.get() {
             return Ok(&**view);
         }
-        let view = self.device().call(|_| self.raw_block().view(self.offset, self.size))?;
+        if let Some(problem) = self.misalignment(1) {
+            bail!(Invalid, "{problem}");
+        }
+        // SAFETY: the range is aligned and lies in the block, which is no view and outlives this.
+        let view =
+            self.device().call(|_| unsafe { self.raw_block().view(self.offset, self.size) })?;
         Ok(&**self.view.get_or_init(|| view))
     }
 
@@ -201,8 +231,11 @@ impl Region {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        if let Some(block) = self.block.take().filter(|_| *self.is_pooled.get_mut()) {
-            self.device.pool().put_back(block);
+        match self.block.take() {
+            Some(block) if *self.is_pooled.get_mut() => self.device.pool().put_back(block),
+            // A fault is kept, and the next call on the device reports it.
+            Some(block) if self.is_borrowed => _ = block.usage.wait(true),
+            _ => {}
         }
     }
 }

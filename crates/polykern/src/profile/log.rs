@@ -1,29 +1,32 @@
 //! The events of a running profile, and how they become spans.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use polykern_core::Command;
 
 use super::{Span, Work};
-use crate::order::Timeline;
-use crate::{Error, Kernel, Result, backend, lock};
+use crate::ordering::{Follower, Observer, Timeline};
+use crate::threads::{Mutex, lock};
+use crate::{Error, Result, backend};
 
 /// Polling costs a driver call, so it waits until this many events can be given back.
 const UNPOLLED_EVENTS: usize = 256;
 
 /// All that one profiler follows.
-pub(crate) struct Log {
+pub(super) struct Log {
     /// A completed event, from which times are counted.
     origin: Arc<dyn backend::Event>,
     tracks: Mutex<Vec<(Weak<Timeline>, Arc<Track>)>>,
     /// Why the profile has a gap. A queue's own work does not fail for the profile's sake.
     failure: OnceLock<Error>,
+    has_stopped: AtomicBool,
 }
 
 /// The commands of one queue.
-pub(crate) struct Track {
+pub(super) struct Track {
     queue: usize,
     origin: Arc<dyn backend::Event>,
     entries: Mutex<Entries>,
@@ -38,21 +41,19 @@ struct Entries {
 
 impl Log {
     pub(super) fn new(origin: Arc<dyn backend::Event>) -> Self {
-        Self { origin, tracks: Mutex::default(), failure: OnceLock::new() }
+        Self {
+            origin,
+            tracks: Mutex::default(),
+            failure: OnceLock::new(),
+            has_stopped: false.into(),
+        }
     }
 
-    pub(crate) fn follow(&self, timeline: &Arc<Timeline>) {
-        let mut tracks = lock(&self.tracks);
-        let (queue, origin) = (tracks.len(), self.origin.clone());
-        let track = Arc::new(Track { queue, origin, entries: Mutex::default() });
-        self.keep_failure(timeline.add_track(&track));
-        tracks.push((Arc::downgrade(timeline), track));
-    }
-
-    /// Leaves each queue, once its work has ended. A queue that is gone has waited for its own.
+    /// Leaves each queue.
     pub(super) fn stop(&self) {
+        self.has_stopped.store(true, Ordering::SeqCst);
         for (timeline, track) in &*lock(&self.tracks) {
-            self.keep_failure(timeline.upgrade().map_or(Ok(()), |it| it.remove_track(track)));
+            self.keep_failure(timeline.upgrade().map_or(Ok(()), |it| it.remove_observer(&**track)));
         }
     }
 
@@ -65,7 +66,8 @@ impl Log {
     pub(super) fn spans(&self) -> Result<Vec<Span>> {
         self.check()?;
         let mut spans = Vec::new();
-        for (_, track) in &*lock(&self.tracks) {
+        let tracks = std::mem::take(&mut *lock(&self.tracks));
+        for (_, track) in tracks {
             let mut entries = std::mem::take(&mut *lock(&track.entries));
             while let Some((.., event)) = entries.running.front() {
                 event.wait()?;
@@ -85,12 +87,25 @@ impl Log {
     }
 }
 
-impl Track {
-    /// Notes a command that has just been enqueued. `replay` numbers the replay that it is part of.
-    pub(crate) fn note(
+impl Follower for Log {
+    fn follow(&self, timeline: &Arc<Timeline>) {
+        let mut tracks = lock(&self.tracks);
+        let (queue, origin) = (tracks.len(), self.origin.clone());
+        let track = Arc::new(Track { queue, origin, entries: Mutex::default() });
+        tracks.push((Arc::downgrade(timeline), track.clone()));
+        drop(tracks);
+        self.keep_failure(timeline.add_observer(track.clone()));
+        if self.has_stopped.load(Ordering::SeqCst) {
+            self.keep_failure(timeline.remove_observer(&*track));
+        }
+    }
+}
+
+impl Observer for Track {
+    fn note(
         &self,
         command: &Command<'_>,
-        kernel: Option<&Kernel>,
+        kernel: Option<&str>,
         replay: Option<u64>,
         event: &Arc<dyn backend::Event>,
     ) {
@@ -102,11 +117,14 @@ impl Track {
             && self.end_oldest(entries).is_ok()
         {}
     }
+}
 
+impl Track {
     /// Turns the oldest running command, which has completed, into a span.
     fn end_oldest(&self, entries: &mut Entries) -> Result<()> {
         let (work, replay, event) = &entries.running[0];
-        let times = event.span_since(&*self.origin)?;
+        // SAFETY: both events are of timed queues of one device, and have ended.
+        let times = unsafe { event.span_since(&*self.origin) }?;
         // A queue runs one command at a time, but CUDA's starts lose digits as a run grows long.
         let earliest = entries.ended.last().map_or(Duration::ZERO, |(span, _)| span.end());
         let (start, duration) = (times.start.max(earliest), times.end.saturating_sub(times.start));
@@ -117,10 +135,10 @@ impl Track {
     }
 }
 
-fn describe(command: &Command<'_>, kernel: Option<&Kernel>) -> Work {
+fn describe(command: &Command<'_>, kernel: Option<&str>) -> Work {
     match (command, kernel) {
         (Command::Launch(launch), Some(kernel)) => Work::Launch {
-            kernel: kernel.name().into(),
+            kernel: kernel.into(),
             groups: launch.groups,
             group_size: launch.group_size,
         },

@@ -22,9 +22,11 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use self::log::{Log, Track};
+use self::log::Log;
 pub use self::table::Row;
-use crate::{Device, Queue, Result};
+use crate::Result;
+use crate::devices::{Device, Queue};
+use crate::ordering::Follower;
 
 /// Notes when each command starts and ends, until it is finished or dropped.
 ///
@@ -90,7 +92,7 @@ impl Device {
     /// waits for the work so far.
     pub fn profiler(&self) -> Result<Profiler> {
         let profiler = Profiler::idle(&self.queue())?;
-        self.schedule().log_all(&profiler.log);
+        self.schedule().add_follower(profiler.log.clone());
         profiler.log.check().map(|()| profiler)
     }
 }
@@ -108,10 +110,12 @@ impl Profiler {
     /// One whose clock has started on `queue`, and that follows no queue yet.
     fn idle(queue: &Queue) -> Result<Self> {
         let timeline = queue.timeline();
-        timeline.set_timing(true)?;
+        timeline.start_timing()?;
         let origin = timeline.record();
-        timeline.set_timing(false)?;
-        Ok(Self { log: Arc::new(Log::new(origin?.1)), device: queue.device().clone() })
+        timeline.stop_timing()?;
+        let (stamp, origin) = origin?;
+        stamp.wait()?;
+        Ok(Self { log: Arc::new(Log::new(origin)), device: queue.device().clone() })
     }
 
     /// Waits for the work so far, and ends the profile.
@@ -123,7 +127,7 @@ impl Profiler {
     }
 
     fn stop(&self) {
-        self.device.schedule().forget_log(&self.log);
+        self.device.schedule().remove_follower(&*self.log);
         self.log.stop();
     }
 }

@@ -3,9 +3,10 @@
 use polykern_core::error;
 
 use super::{Progress, all_of};
-use crate::lookup::{find_kernel, is_shortened_to};
+use crate::compiling::{Compiler, find_kernel, is_shortened_to};
 use crate::project::{KernelSpec, Plan, PlannedKernel, PlannedUnit, Target};
-use crate::{Binary, Compiler, ErrorKind, KernelInfo, Project, Result, Source, parallel};
+use crate::threads::parallel;
+use crate::{Binary, ErrorKind, KernelInfo, Project, Result, Source};
 
 impl Compiler {
     /// Compiles a project for `target` on all cores, and holds each declared signature against the

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Registry, all_of};
-use crate::{Error, Result, parallel};
+use crate::threads::parallel;
+use crate::{Error, Result};
 
 /// How far [`Registry::compile_all`] has come.
 #[derive(Clone, Copy, Debug)]

@@ -4,7 +4,8 @@ use polykern_core::bail;
 
 use super::Progress;
 use super::check::check_plans;
-use crate::{Compiler, Prebuilt, PrebuiltWriter, Project, Result};
+use crate::compiling::Compiler;
+use crate::{Prebuilt, PrebuiltWriter, Project, Result};
 
 /// Compiles a project with each compiler, on all cores, for
 /// [`Registry::with_prebuilt`](super::Registry::with_prebuilt). Declared signatures are held against

@@ -5,8 +5,10 @@ use std::sync::OnceLock;
 use polykern_core::bail;
 
 use super::check::find_declared;
+use crate::compiling::{Kernel, Module};
+use crate::devices::Device;
 use crate::project::{Plan, Value};
-use crate::{Device, ErrorKind, Kernel, Module, Prebuilt, Project, Result, Source};
+use crate::{ErrorKind, Prebuilt, Project, Result, Source};
 
 pub(super) struct Units {
     pub(super) device: Device,

@@ -7,8 +7,11 @@ use polykern_core::bail;
 
 use super::copies::Copies;
 use super::reference::Judge;
+use crate::Result;
+use crate::compiling::Kernel;
+use crate::devices::Queue;
+use crate::launching::{Argument, Grid, Launcher};
 use crate::profile::Work;
-use crate::{Argument, Grid, Kernel, Launcher, Queue, Result};
 
 /// A candidate is timed until its runs add up to this, in so many further runs.
 const SAMPLING_TIME: Duration = Duration::from_millis(10);

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::launch::{ArgName, Bound, Given, Object, Payload, bind};
-use crate::memory::Region;
-use crate::{ArgInfo, Argument, Buffer, Kernel, Queue, Result, Type};
+use crate::compiling::{ArgName, Kernel};
+use crate::devices::Queue;
+use crate::launching::{Argument, Bound, Given, Object, Payload, bind};
+use crate::memory::{Buffer, Region};
+use crate::{ArgInfo, Result, Type};
 
 /// A copy starts as far past a multiple of this as its original, so it is as fast to access.
 const ALIGNMENT: usize = 256;
@@ -44,7 +46,8 @@ impl Copies {
             });
             let start = start - start % ALIGNMENT;
             let block = match written.image() {
-                Some(image) => Region::for_image(queue, &Arc::new(*image))?,
+                // SAFETY: the device has an image like it.
+                Some(image) => unsafe { Region::for_image(queue, &Arc::new(*image)) }?,
                 // SAFETY: a launch reaches only the parts that `restore` has written.
                 None => unsafe { queue.uninit::<u8>(end - start) }?.region().clone(),
             };

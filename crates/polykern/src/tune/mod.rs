@@ -57,7 +57,11 @@ pub use self::space::Config;
 use self::space::{Axis, Constraint, Role, Space};
 use self::store::Slot;
 use self::subject::Subject;
-use crate::{Buffer, Device, Extent, Pod, Registry, Result, Source};
+use crate::devices::Device;
+use crate::launching::Extent;
+use crate::memory::Buffer;
+use crate::registry::Registry;
+use crate::{Pod, Result, Source};
 
 /// Describes a search for a kernel's fastest [`Config`]. [`tune`](Self::tune) runs it.
 ///
@@ -75,7 +79,7 @@ pub struct Tuner<'a> {
     /// Where winners are kept, if anywhere.
     folder: Option<PathBuf>,
     reuses_winner: bool,
-    on_trial: Box<dyn FnMut(Progress<'_>) + 'a>,
+    on_trial: Box<dyn FnMut(Progress<'_>) + Send + 'a>,
 }
 
 impl Registry {
@@ -130,7 +134,7 @@ impl<'a> Tuner<'a> {
     }
 
     /// Leaves out the configurations for which `constraint` is false.
-    pub fn require(mut self, constraint: impl Fn(&Config) -> bool + 'a) -> Self {
+    pub fn require(mut self, constraint: impl Fn(&Config) -> bool + Send + 'a) -> Self {
         self.constraints.push(Box::new(constraint));
         self
     }
@@ -156,7 +160,7 @@ impl<'a> Tuner<'a> {
     pub fn check<T: Pod>(
         mut self,
         buffer: &Buffer<T>,
-        accepts: impl Fn(&[T]) -> bool + 'a,
+        accepts: impl Fn(&[T]) -> bool + Send + 'a,
     ) -> Self {
         self.reference.check(buffer, accepts);
         self
@@ -205,7 +209,7 @@ impl<'a> Tuner<'a> {
     }
 
     /// Calls `report` after each trial.
-    pub fn on_trial(mut self, report: impl FnMut(Progress<'_>) + 'a) -> Self {
+    pub fn on_trial(mut self, report: impl FnMut(Progress<'_>) + Send + 'a) -> Self {
         self.on_trial = Box::new(report);
         self
     }

@@ -66,9 +66,9 @@ impl<'a> Belief<'a> {
         Self { points, scales, mean, variance, columns: Vec::new() }
     }
 
-    /// The guess at a point's score, plus `boldness` standard deviations.
-    pub(super) fn hope(&self, at: usize, boldness: f64) -> f64 {
-        self.mean[at] + boldness * self.variance[at].max(0.0).sqrt()
+    /// The guess at a point's score, plus `exploration` standard deviations.
+    pub(super) fn upper_bound(&self, at: usize, exploration: f64) -> f64 {
+        self.mean[at] + exploration * self.variance[at].max(0.0).sqrt()
     }
 
     /// Takes in a point's score, and gives the log of how probable it was, up to a constant.

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use polykern_core::{bail, error};
 
 use super::copies::{Copies, StandIn, bytes_of};
-use crate::memory::Region;
-use crate::{ArgInfo, Buffer, Pod, Queue, Result, Scalar, Type};
+use crate::devices::Queue;
+use crate::memory::{Buffer, Region};
+use crate::{ArgInfo, Pod, Result, Scalar, Type};
 
 #[derive(Default)]
 pub(super) struct Reference<'a> {
@@ -21,7 +22,7 @@ enum Demand<'a> {
     Test(Box<Test<'a>>),
 }
 
-type Test<'a> = dyn Fn(&Queue, Arc<Region>) -> Result<bool> + 'a;
+type Test<'a> = dyn Fn(&Queue, Arc<Region>) -> Result<bool> + Send + 'a;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tolerance {
@@ -38,7 +39,7 @@ impl<'a> Reference<'a> {
     pub(super) fn check<T: Pod>(
         &mut self,
         buffer: &Buffer<T>,
-        accepts: impl Fn(&[T]) -> bool + 'a,
+        accepts: impl Fn(&[T]) -> bool + Send + 'a,
     ) {
         let test = move |queue: &Queue, copy| Ok(accepts(&queue.download(&Buffer::over(copy))?));
         self.demands.push((buffer.region().clone(), Demand::Test(Box::new(test))));

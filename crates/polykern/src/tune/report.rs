@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Config;
-use crate::{Kernel, Result};
+use crate::Result;
+use crate::compiling::Kernel;
 
 /// The fastest candidate that passed. It displays with every trial, from the fastest on.
 #[derive(Clone, Debug)]

@@ -1,4 +1,4 @@
-//! Which candidates to try: a random sample, and then those that a model of the times hopes most of.
+//! Which candidates to try: a random sample, and then those that a model of the times upper_bounds most of.
 
 use std::collections::HashSet;
 
@@ -13,7 +13,7 @@ const LARGEST_BATCH: usize = 64;
 const MODELLED: usize = 200;
 const RATED: usize = 2000;
 /// How many standard deviations of doubt count in a candidate's favour, at first and at last.
-const BOLDNESS: (f64, f64) = (2.0, 0.5);
+const EXPLORATION: (f64, f64) = (2.0, 0.5);
 
 /// A search among candidates that are numbered from 0. The same times give the same choices.
 pub(super) struct Search<P> {
@@ -53,7 +53,7 @@ impl<P: Fn(usize) -> Vec<f64>> Search<P> {
         } else if self.speeds.iter().all(|&(_, speed)| speed == 0.0) {
             self.sample(size)
         } else {
-            self.most_hopeful(size)
+            self.most_upper_boundful(size)
         };
         self.chosen.extend(&batch);
         Some(batch)
@@ -81,7 +81,7 @@ impl<P: Fn(usize) -> Vec<f64>> Search<P> {
         (0..size).map_while(draw).collect()
     }
 
-    fn most_hopeful(&mut self, size: usize) -> Vec<usize> {
+    fn most_upper_boundful(&mut self, size: usize) -> Vec<usize> {
         self.speeds.sort_by(|a, b| b.1.total_cmp(&a.1));
         let untried = self.worth_rating();
         let tried = &self.speeds[..self.speeds.len().min(MODELLED)];
@@ -95,14 +95,14 @@ impl<P: Fn(usize) -> Vec<f64>> Search<P> {
             belief.observe(at, score);
         }
         let spent = (self.chosen.len() + size) as f64 / self.budget as f64;
-        let boldness = BOLDNESS.0 + (BOLDNESS.1 - BOLDNESS.0) * spent;
+        let exploration = EXPLORATION.0 + (EXPLORATION.1 - EXPLORATION.0) * spent;
         let mut open: Vec<_> = (tried.len()..points.len()).collect();
         let pick = |_| {
-            let hope = |place: &usize| belief.hope(open[*place], boldness);
-            let place = (0..open.len()).max_by(|a, b| hope(a).total_cmp(&hope(b)))?;
+            let upper_bound = |place: &usize| belief.upper_bound(open[*place], exploration);
+            let place = (0..open.len()).max_by(|a, b| upper_bound(a).total_cmp(&upper_bound(b)))?;
             let at = open.swap_remove(place);
             // Taking the guess for the truth lowers the doubt around it, which spreads the batch.
-            belief.observe(at, belief.hope(at, 0.0));
+            belief.observe(at, belief.upper_bound(at, 0.0));
             Some(candidates[at])
         };
         (0..size).map_while(pick).collect()

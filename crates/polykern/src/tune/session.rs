@@ -8,7 +8,9 @@ use polykern_core::error;
 use super::search::Search;
 use super::space::Space;
 use super::{Candidate, Config, Progress, Timing, Trial, Tuned, Tuner};
-use crate::{Error, ErrorKind, Kernel, Result, parallel};
+use crate::compiling::Kernel;
+use crate::threads::parallel;
+use crate::{Error, ErrorKind, Result};
 
 /// Kernels by the values of their defines.
 type Compiled = HashMap<Vec<usize>, Result<Kernel>>;

@@ -8,13 +8,14 @@ use std::sync::Arc;
 use polykern_core::bail;
 use serde::Serialize;
 
-use crate::launch::show_sides;
-use crate::{Extent, Kernel, Result};
+use crate::Result;
+use crate::compiling::{Kernel, show_sides};
+use crate::launching::Extent;
 
 /// The most combinations of values, before the constraints.
 const MAX_COMBINATIONS: usize = 1 << 22;
 
-pub(super) type Constraint<'a> = Box<dyn Fn(&Config) -> bool + 'a>;
+pub(super) type Constraint<'a> = Box<dyn Fn(&Config) -> bool + Send + 'a>;
 
 /// One thing that varies. A plain number is the first of three sides.
 #[derive(Clone, PartialEq, Eq, Serialize)]

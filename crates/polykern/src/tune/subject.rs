@@ -3,9 +3,11 @@
 use polykern_core::{bail, error};
 
 use super::Config;
-use crate::lookup::not_found;
+use crate::compiling::{Kernel, not_found};
+use crate::devices::Device;
 use crate::project::Value;
-use crate::{Device, Kernel, Project, Registry, Result, Source};
+use crate::registry::Registry;
+use crate::{Project, Result, Source};
 
 pub(super) enum Subject {
     InSource {

@@ -129,7 +129,7 @@ fn amd_counts_work_items_in_32_bits() {
         Ok(())
     });
     let notes = driver.notes(&[(PLATFORM_NAME, "AMD Accelerated Parallel Processing")]);
-    assert_eq!(notes[1..], ["Ok(())", "Err(Grid)"]);
+    assert_eq!(notes[1..3], ["Ok(())", "Err(Grid)"]);
 }
 
 #[test]

@@ -1,0 +1,91 @@
+use std::sync::Arc;
+
+use polykern_core::{Unit, error};
+
+use crate::caching::Cache;
+use crate::devices::backends;
+use crate::{Binary, Language, PrebuiltWriter, Result, Source, backend};
+
+/// A compiler for a kind of device that need not be present.
+///
+/// ```
+/// use polykern::{Compiler, Source};
+///
+/// let source = Source::cuda("clear.cu", "__global__ void clear(float* x) { *x = 0; }");
+/// let binary = Compiler::for_target("sm_90")?.compile(&source)?;
+/// assert_eq!(binary.interface.unwrap().kernels[0].to_string(), "clear(x: *mut f32)");
+/// # Ok::<(), polykern::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Compiler {
+    target: String,
+    cache: Option<Cache>,
+    raw: Arc<dyn backend::Compiler>,
+}
+
+impl Compiler {
+    /// The compiler for a target such as `sm_90`, which needs NVRTC but no GPU.
+    pub fn for_target(target: &str) -> Result<Self> {
+        let raw = backends().iter().find_map(|backend| backend.compiler(target));
+        let unknown = || error!(NotFound, "unknown target `{target}`: expected one like `sm_90`");
+        let raw = raw.ok_or_else(unknown)??.into();
+        Ok(Self { target: target.to_owned(), cache: Cache::standard().ok(), raw })
+    }
+
+    /// Gives it a disk cache other than the [standard](Cache::standard) one, or none.
+    #[must_use]
+    pub fn with_cache(self, cache: Option<Cache>) -> Self {
+        Self { cache, ..self }
+    }
+
+    /// The target that it compiles for.
+    pub fn target(&self) -> &str {
+        &self.target
+    }
+
+    /// The language that it takes, besides the portable dialect.
+    pub fn language(&self) -> Language {
+        self.raw.language()
+    }
+
+    /// Compiles a source and reflects its kernels, unless the cache has that already.
+    pub fn compile(&self, source: &Source) -> Result<Binary> {
+        let _span = tracing::info_span!("compile", source = source.name()).entered();
+        self.compile_unit(&source.to_unit(self.language())?)
+    }
+
+    /// Compiles a source into a prebuilt file, for
+    /// [`Device::load_prebuilt`](crate::Device::load_prebuilt). Machine code comes with the PTX that
+    /// newer cards can use. Gives what [`compile`](Self::compile) does.
+    ///
+    /// ```
+    /// use polykern::{Compiler, PrebuiltWriter, Source};
+    ///
+    /// let source = Source::cuda("clear.cu", "__global__ void clear(float* x) { *x = 0; }");
+    /// let writer = PrebuiltWriter::default();
+    /// Compiler::for_target("sm_80")?.prebuild(&source, &writer)?;
+    /// assert_eq!(Vec::from_iter(writer.finish()?.targets()), ["compute_80", "sm_80"]);
+    /// # Ok::<(), polykern::Error>(())
+    /// ```
+    pub fn prebuild(&self, source: &Source, writer: &PrebuiltWriter) -> Result<Binary> {
+        let _span = tracing::info_span!("prebuild", source = source.name()).entered();
+        let unit = source.to_unit(self.language())?;
+        let binary = self.compile_unit(&unit)?;
+        writer.add(source, self.language(), &self.target, &binary)?;
+        if let Some(target) = self.raw.companion_target() {
+            let companion = Self::for_target(&target)?.with_cache(self.cache.clone());
+            writer.add(source, self.language(), &target, &companion.compile_unit(&unit)?)?;
+        }
+        Ok(binary)
+    }
+
+    fn compile_unit(&self, unit: &Unit) -> Result<Binary> {
+        let identity = || Some(self.raw.identity()? + &self.raw.header_identity(unit));
+        let slot = self.cache.as_ref().and_then(|cache| cache.slot(unit, &identity()?));
+        let Some(slot) = slot else { return self.raw.compile(unit) };
+        match slot.load(Ok) {
+            Some(binary) => Ok(binary),
+            None => self.raw.compile(unit).inspect(|binary| slot.store(binary)),
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! The ways in which code gets onto a device.
+
+use std::fs;
+use std::path::Path;
+
+use polykern_core::{Unit, bail, error};
+
+use super::{Kernel, Module, Origin, not_found};
+use crate::caching::{Cache, Slot};
+use crate::devices::Device;
+use crate::{Binary, Capability, Prebuilt, Result, Source};
+
+impl Device {
+    /// Compiles a source for this device and reflects its kernels, unless the
+    /// [cache](Cache) has that already.
+    pub fn compile(&self, source: &Source) -> Result<Module> {
+        self.compile_with_cache(source, self.cache().as_ref())
+    }
+
+    /// The same, with another cache than the device's, or with none.
+    pub fn compile_with_cache(&self, source: &Source, cache: Option<&Cache>) -> Result<Module> {
+        let name = source.name();
+        let _span = tracing::info_span!("compile", source = name).entered();
+        let unit = source.to_unit(self.info().language)?;
+        let slot = cache.and_then(|cache| self.slot_in(cache, &unit));
+        // SAFETY: the cache folder is trusted, and this is what the device made of the same unit.
+        let load = |binary| unsafe { self.load_as(name, Origin::Cache, binary) };
+        if let Some(module) = slot.as_ref().and_then(|slot| slot.load(load)) {
+            return Ok(module);
+        }
+
+        let raw = self.call(|device| device.compile(&unit))?;
+        let module = Module::new(self, name, Origin::Compiler, raw);
+        if let Some(slot) = slot {
+            match module.binary() {
+                Ok(binary) => slot.store(&binary),
+                Err(error) => tracing::warn!("cannot cache {name}: {error}"),
+            }
+        }
+        Ok(module)
+    }
+
+    /// Loads compiled code under a name for messages.
+    ///
+    /// CUDA takes PTX, a cubin, a fatbin, or an object file from `nvcc -c`, whose host code is
+    /// ignored. OpenCL takes a program binary of the same driver, or SPIR-V where the device does.
+    /// Launches are checked against the binary's interface, or else against what the code tells.
+    ///
+    /// ```
+    /// use polykern::{Device, Source};
+    ///
+    /// let device = Device::best()?;
+    /// let source = Source::portable("clear.pk", "KERNEL void clear(GLOBAL int* x) { *x = 0; }");
+    /// let binary = device.compile(&source)?.binary()?;
+    /// // SAFETY: this device has just made the binary.
+    /// let module = unsafe { device.load("clear", binary) }?;
+    /// assert_eq!(module.kernels()[0].to_string(), "clear(x: *mut i32)");
+    /// # Ok::<(), polykern::Error>(())
+    /// ```
+    ///
+    /// # Safety
+    ///
+    /// Drivers do not validate code: it must be as a compiler wrote it. An interface that comes with
+    /// it must be its own.
+    pub unsafe fn load(&self, name: &str, binary: Binary) -> Result<Module> {
+        let _span = tracing::info_span!("load", name).entered();
+        // SAFETY: passed on to the caller.
+        unsafe { self.load_as(name, Origin::Binary, binary) }
+    }
+
+    /// Reads a file of compiled code, and [loads](Self::load) it.
+    ///
+    /// # Safety
+    ///
+    /// As for [`load`](Self::load).
+    pub unsafe fn load_file(&self, path: impl AsRef<Path>) -> Result<Module> {
+        const MAX_BYTES: u64 = 1 << 30;
+        let path = path.as_ref();
+        let name = path.display().to_string();
+        let unreadable = |cause| error!(Io, "cannot read {name}: {cause}");
+        let facts = path.metadata().map_err(unreadable)?;
+        if !facts.is_file() || facts.len() > MAX_BYTES {
+            bail!(Invalid, "{name} is not a file of at most 1 GiB");
+        }
+        let code = fs::read(path).map_err(unreadable)?;
+        // SAFETY: passed on to the caller.
+        unsafe { self.load(&name, Binary::new(code)) }
+    }
+
+    /// One of the kernels that the driver [brings along](crate::DeviceInfo::built_in_kernels).
+    pub fn built_in_kernel(&self, name: &str) -> Result<Kernel> {
+        let known = &self.info().built_in_kernels;
+        if !known.iter().any(|known| known == name) {
+            let mut names = known.iter().map(String::as_str);
+            return Err(not_found(&self.to_string(), "built-in kernel", name, &mut names));
+        }
+        let raw = self.call(|device| device.load_built_in(name))?;
+        Module::new(self, name, Origin::BuiltIn, raw).kernel(name)
+    }
+
+    /// Loads the code that was prebuilt from exactly this source, with no compiler.
+    ///
+    /// If there is none that runs on this device, the error has the kind
+    /// [`NotFound`](crate::ErrorKind::NotFound) and says why.
+    ///
+    /// # Safety
+    ///
+    /// `prebuilt` must be as [`Compiler::prebuild`](crate::Compiler::prebuild) made it. Its checksum
+    /// finds accidents, not forgery.
+    pub unsafe fn load_prebuilt(&self, prebuilt: &Prebuilt, source: &Source) -> Result<Module> {
+        let name = source.name();
+        let _span = tracing::info_span!("load prebuilt", source = name).entered();
+        let language = self.info().language;
+        let binaries =
+            self.call(|raw| prebuilt.find(source, language, &|target| raw.rank_target(target)))?;
+        let mut refusal = None;
+        // A driver may be too old for one form of the code, and take another.
+        for binary in binaries {
+            // SAFETY: the caller vouches for the file, which holds this code for this very source.
+            match unsafe { self.load_as(name, Origin::Prebuilt, binary?) } {
+                Ok(module) => return Ok(module),
+                Err(error) => _ = refusal.get_or_insert(error),
+            }
+        }
+        Err(refusal.unwrap_or_else(|| error!(NotFound, "no prebuilt code runs on {self}")))
+    }
+
+    /// # Safety
+    ///
+    /// As for [`load`](Self::load).
+    unsafe fn load_as(&self, name: &str, origin: Origin, binary: Binary) -> Result<Module> {
+        // SAFETY: passed on to the caller.
+        let raw = self.call(|device| unsafe { device.load(binary) });
+        let raw = raw.map_err(|error| error.context(format!("cannot load {name}")))?;
+        Ok(Module::new(self, name, origin, raw))
+    }
+
+    fn slot_in(&self, cache: &Cache, unit: &Unit) -> Option<Slot> {
+        if !self.info().has(Capability::StoredBinaries) {
+            return None;
+        }
+        // If there is no compiler to identify, compiling will say so.
+        let compiler = self.call(|raw| Ok(raw.compiler_identity()? + &raw.header_identity(unit)));
+        cache.slot(unit, &compiler.ok()?)
+    }
+}

@@ -1,0 +1,69 @@
+use std::fmt;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use super::Device;
+use crate::Result;
+use crate::ordering::{Completion, Stamp};
+
+/// A point in a queue's work, which the host or another queue can wait for.
+///
+/// It is also a future, on any executor. Dropping it cancels that wait, and nothing else.
+///
+/// ```
+/// let queue = polykern::Device::best()?.queue();
+/// let _cleared = queue.zeros::<u8>(1 << 20)?;
+/// let event = queue.record()?;
+/// event.wait()?;
+/// assert!(event.is_complete()?);
+/// # Ok::<(), polykern::Error>(())
+/// ```
+pub struct Event {
+    pub(super) stamp: Stamp,
+    pub(super) device: Device,
+    /// Present while it is awaited.
+    completion: Option<Completion<()>>,
+}
+
+impl Event {
+    pub(crate) fn new(device: &Device, stamp: Stamp) -> Self {
+        Self { stamp, device: device.clone(), completion: None }
+    }
+
+    /// Waits for the work before this point. Work that failed is an error.
+    pub fn wait(&self) -> Result<()> {
+        self.stamp.wait()
+    }
+
+    /// Whether the work before this point has ended. Work that failed is an error.
+    pub fn is_complete(&self) -> Result<bool> {
+        self.stamp.is_complete()
+    }
+}
+
+impl Future for Event {
+    type Output = Result<()>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
+        let mut completion = match self.completion.take() {
+            Some(completion) => completion,
+            None if self.is_complete()? => return Poll::Ready(Ok(())),
+            None => self.stamp.then(|| Ok(())),
+        };
+        let outcome = Pin::new(&mut completion).poll(context);
+        self.completion = outcome.is_pending().then_some(completion);
+        outcome
+    }
+}
+
+impl Clone for Event {
+    fn clone(&self) -> Self {
+        Self::new(&self.device, self.stamp.clone())
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Event(on {})", self.device)
+    }
+}

@@ -1,0 +1,49 @@
+//! Images in graphs.
+
+use polykern_core::bail;
+
+use super::{Graph, Recorder};
+use crate::Result;
+use crate::images::{Image, Pixel};
+use crate::memory::Buffer;
+
+impl Recorder {
+    /// Records a [`Queue::copy_to_image`](crate::Queue::copy_to_image).
+    pub fn copy_to_image<P: Pixel, const N: usize>(
+        &mut self,
+        source: &Buffer<P>,
+        target: &Image<P, N>,
+    ) -> Result<()> {
+        self.copy(source, target.whole(target.device(), source.len())?)
+    }
+
+    /// Records a [`Queue::copy_from_image`](crate::Queue::copy_from_image).
+    pub fn copy_from_image<P: Pixel, const N: usize>(
+        &mut self,
+        source: &Image<P, N>,
+        target: &Buffer<P>,
+    ) -> Result<()> {
+        self.copy(source.whole(source.device(), target.len())?, target)
+    }
+}
+
+impl Graph {
+    /// As [`swap_buffers`](Self::swap_buffers), for two images with the same layout.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Recorder::launch`], with what the images now hold.
+    pub unsafe fn swap_images<P: Pixel, const N: usize>(
+        &self,
+        first: &Image<P, N>,
+        second: &Image<P, N>,
+    ) -> Result<()> {
+        let (one, other) = (first.info(), second.info());
+        if one != other {
+            bail!(Invalid, "cannot swap a {} {one} for a {} {other}", one.access, other.access);
+        }
+        // SAFETY: passed on to the caller.
+        unsafe { self.swap_buffers(&first.pixels, &second.pixels) }
+            .map_err(|error| error.context("swapping two images"))
+    }
+}

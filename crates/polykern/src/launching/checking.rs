@@ -1,0 +1,67 @@
+//! The checking mode: each buffer lies between two guard zones, and each launch is waited for.
+
+use std::sync::Arc;
+
+use polykern_core::error;
+
+use crate::compiling::{Kernel, Parameter};
+use crate::devices::Queue;
+use crate::memory::{Buffer, GUARD_BYTE, Region};
+use crate::{Error, Result};
+
+/// A buffer that a launch can touch, and the parameter that takes it if one does.
+pub(crate) type Touched<'a> = (Option<&'a Parameter>, &'a Arc<Region>);
+
+/// Runs `launch`, waits for it, and looks at the guard zones of what it could touch.
+pub(crate) fn supervise<'a>(
+    queue: &Queue,
+    kernel: &Kernel,
+    touched: impl IntoIterator<Item = Touched<'a>>,
+    launch: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    queue.device().schedule().suspecting(kernel.name(), || {
+        launch()?;
+        queue.finish()?;
+
+        // Every zone is painted again, so that the next kernel is not blamed for this one.
+        let mut verdict = Ok(());
+        for (parameter, region) in touched {
+            if let Some(offset) = first_damage(queue, region)? {
+                region.paint_guards(queue)?;
+                verdict = verdict.and(Err(out_of_bounds(kernel, parameter, region, offset)));
+            }
+        }
+        verdict
+    })
+}
+
+/// The first changed byte of the guard zones, counted from the start of `region`.
+fn first_damage(queue: &Queue, region: &Region) -> Result<Option<isize>> {
+    for guard in region.guards() {
+        let start = guard.offset() as isize - region.offset() as isize;
+        let bytes = queue.download::<u8>(&Buffer::over(guard))?;
+        if let Some(index) = bytes.iter().position(|&byte| byte != GUARD_BYTE) {
+            return Ok(Some(start + index as isize));
+        }
+    }
+    Ok(None)
+}
+
+fn out_of_bounds(
+    kernel: &Kernel,
+    parameter: Option<&Parameter>,
+    region: &Region,
+    offset: isize,
+) -> Error {
+    let (name, signature, size) = (kernel.name(), kernel.info(), region.size());
+    let label = parameter.map_or_else(|| "a reached buffer".to_owned(), Parameter::label);
+    let element_size = parameter.and_then(|parameter| signature.args[parameter.index].element_size);
+    let place = match element_size.filter(|&element_size| element_size > 0) {
+        Some(element_size) => {
+            let (index, len) = (offset.div_euclid(element_size as isize), size / element_size);
+            format!("element {index} (byte {}) of a buffer of {len}", index * element_size as isize)
+        }
+        None => format!("byte {offset} of a buffer of {size}"),
+    };
+    error!(OutOfBounds, "kernel `{name}`, {label}: wrote out of bounds, to {place}\n  {signature}")
+}

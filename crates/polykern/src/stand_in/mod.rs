@@ -1,0 +1,47 @@
+//! Tests of the run time against the least helpful device that the backend traits allow.
+
+mod backend;
+mod machine;
+#[cfg(polykern_shuttle)]
+mod models;
+#[cfg(not(polykern_shuttle))]
+mod packing;
+#[cfg(not(polykern_shuttle))]
+mod stalls;
+
+use std::sync::Arc;
+
+use self::backend::StandIn;
+use self::machine::Machine;
+use crate::{ArgInfo, ArgKind, Binary, Buffer, Device, DeviceKind, Grid, Interface, Kernel};
+use crate::{KernelInfo, Queue, args};
+
+fn open(kind: DeviceKind) -> (Device, Arc<Machine>) {
+    let machine = Arc::new(Machine::default());
+    (Device::from_backend(&StandIn::new(&machine, kind), 0).unwrap(), machine)
+}
+
+/// A kernel with these parameters, each a kind and a size, named `p0` and so on.
+fn load(device: &Device, name: &str, parameters: &[(ArgKind, usize)]) -> Kernel {
+    let (mut kernel, mut interface) = (KernelInfo::default(), Interface::default());
+    (kernel.name, kernel.symbol) = (name.to_owned(), name.to_owned());
+    for (index, &(kind, size)) in parameters.iter().enumerate() {
+        let mut arg = ArgInfo::default();
+        (arg.name, arg.kind, arg.size) = (Some(format!("p{index}")), kind, Some(size));
+        kernel.args.push(arg);
+    }
+    interface.kernels.push(kernel);
+    let mut binary = Binary::new(vec![0]);
+    binary.interface = Some(interface);
+    // SAFETY: the stand-in reads only the interface.
+    unsafe { device.load(name, binary) }.unwrap().kernel(name).unwrap()
+}
+
+fn load_add(device: &Device) -> Kernel {
+    load(device, "add", &[(ArgKind::Pointer, 8), (ArgKind::Value, 1)])
+}
+
+fn add(queue: &Queue, kernel: &Kernel, values: &Buffer<u8>, amount: u8) {
+    // SAFETY: it keeps to its buffer's first element.
+    unsafe { queue.launch(kernel, Grid::exact(1), args![values, amount]) }.unwrap();
+}
