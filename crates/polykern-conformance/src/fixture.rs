@@ -50,6 +50,11 @@ impl Fixture {
         Self::from_backend(self.backend.clone(), self.index)
     }
 
+    /// The bytes that the checking mode adds to each buffer.
+    pub(crate) fn guard_bytes(&self) -> usize {
+        if self.device.is_checking() { 2 * 4096 } else { 0 }
+    }
+
     pub(crate) fn info(&self) -> &DeviceInfo {
         self.device.info()
     }

@@ -83,7 +83,7 @@ impl ClBuffer {
 
     /// The whole buffer that this one lies in, and where. An imported buffer may be a sub-buffer,
     /// which OpenCL does not divide again.
-    fn place(&self) -> Result<(cl_mem, usize)> {
+    pub(crate) fn place(&self) -> Result<(cl_mem, usize)> {
         // SAFETY: the buffer is alive.
         unsafe {
             let parent: cl_mem =
@@ -184,13 +184,13 @@ unsafe impl Sync for HeapMemory {}
 
 impl HeapMemory {
     pub(crate) fn allocate(size: usize, device: &DeviceInfo) -> Result<Self> {
-        let layout = Layout::from_size_align(size.max(1), device.widest_access).ok();
+        let alignment = device.widest_access.max(MappedMemory::ALIGNMENT);
+        let layout = Layout::from_size_align(size.max(1), alignment).ok();
         let layout = layout.filter(|_| size as u64 <= device.max_allocation);
         // SAFETY: the size is not zero.
-        let allocate =
-            |layout| Some(Self { start: NonNull::new(unsafe { alloc(layout) })?, layout });
+        let start = |layout| NonNull::new(unsafe { alloc(layout) });
         layout
-            .and_then(allocate)
+            .and_then(|layout| Some(Self { start: start(layout)?, layout }))
             .ok_or_else(|| error!(OutOfMemory, "the host has no room for {size} bytes"))
     }
 }

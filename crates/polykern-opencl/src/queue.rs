@@ -107,7 +107,7 @@ impl ClQueue {
                     ))
                 }
                 Command::Fill { buffer, offset, size, pattern } => {
-                    fill(self, ClBuffer::raw_of(buffer)?, offset, size, pattern, event)
+                    fill(self, downcast(buffer)?, offset, size, pattern, event)
                 }
                 Command::CopyToImage { buffer, offset, image, info } => {
                     let (buffer, image) = (ClBuffer::raw_of(buffer)?, ClBuffer::raw_of(image)?);

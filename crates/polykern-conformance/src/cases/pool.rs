@@ -19,8 +19,9 @@ pub(super) fn cases() -> Vec<Case> {
 
 fn reuse(t: &Fixture) -> Check {
     let t = t.separate()?;
-    drop(t.queue.filled(MIB, 0xff_u8)?);
-    let len = if t.info().has(Capability::BoundsChecks) { MIB } else { MIB - 1 };
+    let whole = MIB - t.guard_bytes();
+    drop(t.queue.filled(whole, 0xff_u8)?);
+    let len = if t.info().has(Capability::BoundsChecks) { whole } else { whole - 1 };
     let again = t.queue.zeros::<u8>(len)?;
     let stats = t.device.pool_stats();
     equal((stats.hits, stats.misses, stats.used_bytes, stats.cached_bytes), (1, 1, MIB, 0))?;
@@ -29,7 +30,9 @@ fn reuse(t: &Fixture) -> Check {
 
 fn trim_and_limit(t: &Fixture) -> Check {
     let t = t.separate()?;
-    let three = || (0..3).map(|_| t.queue.zeros::<u8>(MIB)).collect::<Result<Vec<_>, _>>();
+    let three = || {
+        (0..3).map(|_| t.queue.zeros::<u8>(MIB - t.guard_bytes())).collect::<Result<Vec<_>, _>>()
+    };
     drop(three()?);
     let stats = t.device.pool_stats();
     equal((stats.used_bytes, stats.peak_used_bytes, stats.cached_bytes), (0, 3 * MIB, 3 * MIB))?;

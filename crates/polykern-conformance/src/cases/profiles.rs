@@ -102,6 +102,10 @@ fn replays(t: &Fixture) -> Check {
     let profile = profiler.finish()?;
     queue.replay(&graph)?;
     equal(queue.download(&scratch)?, [4])?;
+    if t.device.is_checking() {
+        // Each step is then a launch of its own.
+        return equal(names(&profile), ["add", "[copy]", "add", "[copy]"]);
+    }
     equal(names(&profile), ["[replay]", "add", "[copy]", "[replay]", "add", "[copy]"])?;
     let spans = profile.spans();
     equal((spans[0].start, spans[0].end()), (spans[1].start, spans[2].end()))?;

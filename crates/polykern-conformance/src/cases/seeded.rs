@@ -141,8 +141,9 @@ fn views_queues_and_pool(t: &Fixture) -> Check {
             _ => live.truncate(rng.usize(3..6)),
         }
         let stats = t.device.pool_stats();
-        let needed: usize = live.iter().map(|it| it.buffer.size_in_bytes()).sum();
-        let adds_up = (needed..=needed + 512 * live.len()).contains(&stats.used_bytes);
+        let needed: usize = live.iter().map(|it| it.buffer.size_in_bytes() + t.guard_bytes()).sum();
+        let adds_up = (needed..=needed + (512 + t.guard_bytes() / 8) * live.len())
+            .contains(&stats.used_bytes);
         ensure(
             adds_up && stats.cached_bytes <= 16 << 10,
             format_args!("{stats:?} for {needed} bytes"),

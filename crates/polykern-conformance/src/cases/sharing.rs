@@ -18,6 +18,7 @@ pub(super) fn cases() -> Vec<Case> {
         Case::new("sharing/export-of-an-empty-view", export_of_an_empty_view),
         Case::new("sharing/import-makes-no-copy", import_makes_no_copy),
         Case::new("sharing/view-of-an-imported-view", view_of_an_imported_view),
+        Case::new("sharing/fill-of-an-imported-view", fill_of_an_imported_view),
         Case::new("sharing/pointers-need-the-capability", pointers_need_the_capability),
         Case::new("sharing/reached-buffers-are-ordered", reached_buffers_are_ordered)
             .needs(Capability::DevicePointers),
@@ -33,7 +34,7 @@ fn export_leaves_the_pool(t: &Fixture) -> Check {
     equal(buffer.export()?, buffer.export()?)?;
     drop(buffer);
     equal(held(), (0, 0))?;
-    drop(t.queue.zeros::<u8>(1 << 16)?);
+    drop(t.queue.zeros::<u8>((1 << 16) - t.guard_bytes())?);
     equal(held(), (0, 1 << 16))
 }
 
@@ -57,6 +58,15 @@ fn import_makes_no_copy(t: &Fixture) -> Check {
         queue.fill(&imported.view(1..)?, 2u32)?;
     }
     equal(own_queue.download(&own)?, [vec![1], vec![2; LEN - 1]].concat())
+}
+
+fn fill_of_an_imported_view(t: &Fixture) -> Check {
+    let step = t.info().view_alignment;
+    let whole = t.queue.filled(3 * step, 1u8)?;
+    let middle = whole.view(step..2 * step)?;
+    // SAFETY: `middle` outlives the import, and all work goes on the one queue.
+    t.queue.fill(&unsafe { t.device.import_buffer::<u8>(middle.export()?, step) }?, 2)?;
+    equal(t.queue.download(&whole)?, [1, 2, 1].map(|value| vec![value; step]).concat())
 }
 
 fn view_of_an_imported_view(t: &Fixture) -> Check {

@@ -31,6 +31,7 @@ struct DeviceState {
     lanes: Lanes,
     default_queue: Arc<QueueState>,
     side_queue: OnceLock<Arc<QueueState>>,
+    guard_queue: OnceLock<Arc<QueueState>>,
     driver: Driver,
     _closing: Closing,
 }
@@ -44,6 +45,8 @@ struct Closing {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Ownership {
     Own,
+    /// Ours, and left out of profiles.
+    Hidden,
     /// Its owner may destroy it as soon as the last handle is gone, so that drop waits.
     Imported,
 }
@@ -115,12 +118,21 @@ impl Device {
         raw: Box<dyn backend::Device>,
         ownership: Ownership,
     ) -> Result<Self> {
+        let is_checking =
+            env::var_os("POLYKERN_CHECK").is_some_and(|it| !it.is_empty() && it != "0");
+        Self::in_mode(id, raw, ownership, is_checking)
+    }
+
+    pub(crate) fn in_mode(
+        id: String,
+        raw: Box<dyn backend::Device>,
+        ownership: Ownership,
+        is_checking: bool,
+    ) -> Result<Self> {
         const GUARD_SIZE: usize = 4096;
 
         let queue = raw.new_queue()?;
         let driver = Driver::new(id, raw);
-        let is_checking =
-            env::var_os("POLYKERN_CHECK").is_some_and(|it| !it.is_empty() && it != "0");
         let guard_size = GUARD_SIZE.next_multiple_of(driver.info.view_alignment.max(1));
         Ok(Self(Arc::new(DeviceState {
             guard_size: is_checking.then_some(guard_size),
@@ -129,6 +141,7 @@ impl Device {
             lanes: Lanes::default(),
             default_queue: QueueState::new(&driver, queue, Ownership::Own),
             side_queue: OnceLock::new(),
+            guard_queue: OnceLock::new(),
             _closing: Closing { schedule: driver.schedule.clone(), ownership },
             driver,
         })))
@@ -172,11 +185,20 @@ impl Device {
 
     /// A queue for transfers of memory that no work is using, which need not wait their turn.
     pub(crate) fn side_queue(&self) -> Result<Queue> {
-        let state = match self.0.side_queue.get() {
+        self.queue_in(&self.0.side_queue, Ownership::Own)
+    }
+
+    /// The queue on which the checking mode paints and reads guard zones.
+    pub(crate) fn guard_queue(&self) -> Result<Queue> {
+        self.queue_in(&self.0.guard_queue, Ownership::Hidden)
+    }
+
+    fn queue_in(&self, slot: &OnceLock<Arc<QueueState>>, ownership: Ownership) -> Result<Queue> {
+        let state = match slot.get() {
             Some(state) => state,
             None => {
-                let new = self.new_queue()?.state;
-                self.0.side_queue.get_or_init(|| new)
+                let new = self.queue_over(self.call(|raw| raw.new_queue())?, ownership).state;
+                slot.get_or_init(|| new)
             }
         };
         Ok(Queue::new(self, state.clone()))
@@ -222,8 +244,9 @@ impl Device {
         self.0.guard_size
     }
 
+    /// Whether it was opened in the checking mode, which `POLYKERN_CHECK=1` turns on.
     #[inline]
-    pub(crate) fn is_checking(&self) -> bool {
+    pub fn is_checking(&self) -> bool {
         self.0.guard_size.is_some()
     }
 

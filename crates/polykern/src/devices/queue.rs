@@ -49,10 +49,10 @@ impl QueueState {
         raw: Box<dyn backend::Queue>,
         ownership: Ownership,
     ) -> Arc<Self> {
-        let timeline = Timeline::new(&driver.schedule, raw);
+        let timeline = Timeline::new(&driver.schedule, raw, ownership == Ownership::Hidden);
         let closer = Closer(timeline.clone());
         let _closer: Box<dyn Send + Sync> = match ownership {
-            Ownership::Own => Box::new(driver.defer(closer, 0)),
+            Ownership::Own | Ownership::Hidden => Box::new(driver.defer(closer, 0)),
             Ownership::Imported => Box::new(closer),
         };
         Arc::new(Self { upload_ring: UploadRing::default(), timeline, _closer })

@@ -26,8 +26,8 @@ pub(crate) fn supervise<'a>(
         // Every zone is painted again, so that the next kernel is not blamed for this one.
         let mut verdict = Ok(());
         for (parameter, region) in touched {
-            if let Some(offset) = first_damage(queue, region)? {
-                region.paint_guards(queue)?;
+            if let Some(offset) = first_damage(region)? {
+                region.paint_guards()?;
                 verdict = verdict.and(Err(out_of_bounds(kernel, parameter, region, offset)));
             }
         }
@@ -36,10 +36,10 @@ pub(crate) fn supervise<'a>(
 }
 
 /// The first changed byte of the guard zones, counted from the start of `region`.
-fn first_damage(queue: &Queue, region: &Region) -> Result<Option<isize>> {
+fn first_damage(region: &Region) -> Result<Option<isize>> {
     for guard in region.guards() {
         let start = guard.offset() as isize - region.offset() as isize;
-        let bytes = queue.download::<u8>(&Buffer::over(guard))?;
+        let bytes = region.device().guard_queue()?.download::<u8>(&Buffer::over(guard))?;
         if let Some(index) = bytes.iter().position(|&byte| byte != GUARD_BYTE) {
             return Ok(Some(start + index as isize));
         }

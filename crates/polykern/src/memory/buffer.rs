@@ -36,7 +36,7 @@ impl<T: Pod> Buffer<T> {
             device.pool().take(device.driver(), queue.timeline(), size + 2 * guard_size, None)
         }?;
         let region = Region::pooled(device, block, size, guard_size);
-        region.paint_guards(queue)?;
+        region.paint_guards()?;
         Ok(Self::over(region))
     }
 

@@ -89,8 +89,9 @@ impl Region {
         })
     }
 
-    pub(crate) fn paint_guards(&self, queue: &Queue) -> Result<()> {
-        self.guards().try_for_each(|guard| queue.fill(&Buffer::over(guard), GUARD_BYTE))
+    pub(crate) fn paint_guards(&self) -> Result<()> {
+        let paint = |guard| self.device().guard_queue()?.fill(&Buffer::over(guard), GUARD_BYTE);
+        self.guards().try_for_each(paint)
     }
 
     /// Whether no code but polykern's has work on it.

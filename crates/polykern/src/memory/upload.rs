@@ -35,7 +35,7 @@ impl Queue {
         match bytes.len() {
             ..=SMALL => self.write_through_ring(target, bytes),
             _ if self.device().schedule().is_idle() => self.write_in_turn(target, bytes),
-            ..=LONGEST_IN_RING => self.write_through_ring(target, bytes),
+            size if size <= LONGEST_IN_RING => self.write_through_ring(target, bytes),
             _ => self.write_ahead(target, bytes),
         }
     }

@@ -76,7 +76,7 @@ impl Schedule {
         timelines.push(Arc::downgrade(timeline));
         let known = followers.clone();
         drop((timelines, followers));
-        known.iter().for_each(|follower| follower.follow(timeline));
+        known.iter().filter(|_| !timeline.is_hidden).for_each(|follower| follower.follow(timeline));
     }
 
     /// Has `follower` hear of every timeline, those to come included.
@@ -85,7 +85,7 @@ impl Schedule {
         let known = self.timelines();
         followers.push(follower.clone());
         drop(followers);
-        known.iter().for_each(|timeline| follower.follow(timeline));
+        known.iter().filter(|it| !it.is_hidden).for_each(|timeline| follower.follow(timeline));
     }
 
     pub(crate) fn remove_follower(&self, follower: &dyn Follower) {

@@ -17,6 +17,8 @@ pub(crate) struct Timeline {
     /// Shared by those who call the driver's queue with no handle that keeps it open. Only
     /// [`close`](Self::close) waits for it.
     closing: RwLock<()>,
+    /// Whether followers do not hear of it.
+    pub(super) is_hidden: bool,
     pub(super) waiters: Waiters,
     pub(super) schedule: Arc<Schedule>,
 }
@@ -67,12 +69,17 @@ impl Timeline {
     /// What counts as completed once nothing more can be submitted.
     const CLOSED: u64 = u64::MAX;
 
-    pub(crate) fn new(schedule: &Arc<Schedule>, raw: Box<dyn backend::Queue>) -> Arc<Self> {
+    pub(crate) fn new(
+        schedule: &Arc<Schedule>,
+        raw: Box<dyn backend::Queue>,
+        is_hidden: bool,
+    ) -> Arc<Self> {
         let plain = Some(Arc::from(raw));
         let timeline = Arc::new(Self {
             state: Mutex::new(State { current: plain.clone(), plain, ..State::default() }),
             completed: AtomicU64::new(0),
             closing: RwLock::default(),
+            is_hidden,
             waiters: Waiters::default(),
             schedule: schedule.clone(),
         });

@@ -12,8 +12,8 @@ use polykern_core::bail;
 
 use super::machine::{Machine, Point, Work};
 use crate::backend::{
-    ArgValue, Backend, Buffer, Command, Device, Event, HostMemory, Kernel, Launch, Module, Queue,
-    Unit, downcast,
+    ArgValue, Buffer, Command, Device, Event, HostMemory, Kernel, Launch, Module, Queue, Unit,
+    downcast,
 };
 use crate::{Binary, Capability, DeviceInfo, DeviceKind, Interface, KernelLimits, Result};
 
@@ -90,21 +90,6 @@ struct Function {
     is_add: bool,
     code: usize,
     limits: KernelLimits,
-}
-
-// SAFETY: it keeps to the traits, and notes a mistake where a driver would touch freed memory.
-unsafe impl Backend for StandIn {
-    fn name(&self) -> &str {
-        "stand-in"
-    }
-
-    fn devices(&self) -> Result<Vec<DeviceInfo>> {
-        Ok(vec![self.1.clone()])
-    }
-
-    fn open(&self, _index: usize) -> Result<Box<dyn Device>> {
-        Ok(Box::new(self.clone()))
-    }
 }
 
 impl StandIn {

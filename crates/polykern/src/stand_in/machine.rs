@@ -49,11 +49,11 @@ impl Machine {
     #[cfg(not(polykern_shuttle))]
     pub(super) fn holding<T>(&self, work: impl FnOnce() -> T) -> T {
         self.state().holder = Some(thread::current().id());
-        let result = work();
+        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
         self.state().holder = None;
         self.released.notify_all();
         assert_eq!(self.state().mistakes, [""; 0]);
-        result
+        result.unwrap()
     }
 
     /// What a driver does in a call that blocks.

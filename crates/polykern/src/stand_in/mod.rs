@@ -13,12 +13,14 @@ use std::sync::Arc;
 
 use self::backend::StandIn;
 use self::machine::Machine;
+use crate::devices::Ownership;
 use crate::{ArgInfo, ArgKind, Binary, Buffer, Device, DeviceKind, Grid, Interface, Kernel};
 use crate::{KernelInfo, Queue, args};
 
 fn open(kind: DeviceKind) -> (Device, Arc<Machine>) {
     let machine = Arc::new(Machine::default());
-    (Device::from_backend(&StandIn::new(&machine, kind), 0).unwrap(), machine)
+    let raw = Box::new(StandIn::new(&machine, kind));
+    (Device::in_mode("stand-in".into(), raw, Ownership::Own, false).unwrap(), machine)
 }
 
 /// A kernel with these parameters, each a kind and a size, named `p0` and so on.

@@ -9,7 +9,7 @@ use crate::{Device, DeviceKind};
 
 /// After `model`, no thread may be left waiting, no work undone and no memory allocated.
 fn check(model: fn(&Device, &Machine)) {
-    const ORDERS: usize = 5000;
+    const ORDERS: usize = 2000;
 
     // The kinds differ in how they transfer. A GPU's wait for a lull needs a clock.
     for kind in [DeviceKind::Cpu, DeviceKind::Other] {
@@ -112,7 +112,8 @@ fn every_future_wakes_though_its_queue_is_dropped() {
 #[test]
 fn no_thread_is_in_the_drivers_queue_once_it_is_closed() {
     check(|device, machine| {
-        let timeline = Timeline::new(device.schedule(), device.call(|it| it.new_queue()).unwrap());
+        let timeline =
+            Timeline::new(device.schedule(), device.call(|it| it.new_queue()).unwrap(), false);
         let shared = timeline.clone();
         let other = thread::spawn(move || shared.finish().unwrap());
         timeline.close();

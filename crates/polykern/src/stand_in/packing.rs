@@ -10,18 +10,15 @@ fn received(parameters: &[(ArgKind, usize)], len: usize, args: impl Fn(Ways<'_>)
     let (device, _) = open(DeviceKind::Cpu);
     let (queue, kernel) = (device.queue(), load(&device, "echo", parameters));
     let (out, sevens) = (queue.zeros(len).unwrap(), queue.upload(&[7u8, 77]).unwrap());
+    let one = Grid::exact(1);
     // SAFETY: `out` has room for the arguments.
-    args((&out, &sevens, &mut |args| {
-        unsafe { queue.launch(&kernel, Grid::exact(1), args) }.unwrap()
-    }));
+    args((&out, &sevens, &mut |args| unsafe { queue.launch(&kernel, one, args).unwrap() }));
     let launched = queue.download(&out).unwrap();
 
     let mut recorder = device.recorder();
     recorder.fill(&out, 0).unwrap();
     // SAFETY: as above.
-    args((&out, &sevens, &mut |args| {
-        _ = unsafe { recorder.launch(&kernel, Grid::exact(1), args) }.unwrap()
-    }));
+    args((&out, &sevens, &mut |args| unsafe { _ = recorder.launch(&kernel, one, args).unwrap() }));
     queue.replay(&recorder.finish().unwrap()).unwrap();
     assert_eq!(queue.download(&out).unwrap(), launched);
     let schedule = device.schedule().clone();
