@@ -2,19 +2,19 @@
 
 #![no_main]
 
-#[path = "../../crates/polykern-cuda/src/compiler/cubin.rs"]
+#[path = "../../crates/polykern-nvrtc/src/cubin.rs"]
 mod cubin;
-#[path = "../../crates/polykern-cuda/src/compiler/dwarf.rs"]
+#[path = "../../crates/polykern-nvrtc/src/dwarf.rs"]
 mod dwarf;
-#[path = "../../crates/polykern-cuda/src/compiler/image.rs"]
+#[path = "../../crates/polykern-nvrtc/src/image.rs"]
 mod image;
-#[path = "../../crates/polykern-cuda/src/compiler/names.rs"]
+#[path = "../../crates/polykern-nvrtc/src/names.rs"]
 mod names;
-#[path = "../../crates/polykern-cuda/src/compiler/ptx.rs"]
+#[path = "../../crates/polykern-nvrtc/src/ptx.rs"]
 mod ptx;
-#[path = "../../crates/polykern-cuda/src/compiler/reflect.rs"]
+#[path = "../../crates/polykern-nvrtc/src/reflect.rs"]
 mod reflect;
-#[path = "../../crates/polykern-cuda/src/compiler/target.rs"]
+#[path = "../../crates/polykern-nvrtc/src/target.rs"]
 mod target;
 
 use image::Image;

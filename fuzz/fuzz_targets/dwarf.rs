@@ -2,9 +2,9 @@
 
 #![no_main]
 
-#[path = "../../crates/polykern-cuda/src/compiler/dwarf.rs"]
+#[path = "../../crates/polykern-nvrtc/src/dwarf.rs"]
 mod dwarf;
-#[path = "../../crates/polykern-cuda/src/compiler/names.rs"]
+#[path = "../../crates/polykern-nvrtc/src/names.rs"]
 mod names;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

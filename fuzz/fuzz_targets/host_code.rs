@@ -2,7 +2,7 @@
 
 #![no_main]
 
-#[path = "../../crates/polykern-cuda/src/compiler/host_code/mod.rs"]
+#[path = "../../crates/polykern-nvrtc/src/host_code/mod.rs"]
 mod host_code;
 
 use host_code::{Keep, Program};

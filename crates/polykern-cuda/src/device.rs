@@ -4,9 +4,9 @@ use polykern_core::{
     Binary, Buffer, Compiler, Device, DeviceInfo, Graph, HostMemory, ImageInfo, Module, Queue,
     RawBuffer, RawContext, RawQueue, Result, Unit, bail,
 };
+use polykern_nvrtc::{NvrtcCompiler, Target};
 
 use crate::buffer::{CudaBuffer, PinnedMemory};
-use crate::compiler::{NvrtcCompiler, Target};
 use crate::context::Context;
 use crate::graph::CudaGraph;
 use crate::image::CudaImage;
@@ -37,8 +37,10 @@ impl Device for CudaDevice {
     }
 
     fn compiler_identity(&self) -> Result<String> {
-        let (driver, compiler) =
-            (&self.info().driver, self.identity.get_or_init(|| self.compiler.identity()).clone()?);
+        let (driver, compiler) = (
+            &self.info().driver,
+            self.identity.get_or_init(|| self.compiler.try_identity()).clone()?,
+        );
         Ok(format!("cuda {}; {driver}; {compiler}", env!("CARGO_PKG_VERSION")))
     }
 

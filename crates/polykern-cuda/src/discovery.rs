@@ -4,8 +4,8 @@ use std::ffi::{CStr, c_char, c_int};
 use std::sync::OnceLock;
 
 use polykern_core::{Capability, DeviceInfo, DeviceKind, ErrorKind, Language, Result, format_uuid};
+use polykern_nvrtc::Target;
 
-use crate::compiler::Target;
 use crate::driver::{Driver, call, fetch, show_version};
 use crate::sys::{self, CUdevice};
 

@@ -3,7 +3,6 @@
 //! The driver and NVRTC are both opened at run time, and each works without the other.
 
 mod buffer;
-mod compiler;
 mod context;
 mod copy;
 mod device;
@@ -19,8 +18,7 @@ mod queue;
 mod sys;
 
 use polykern_core::{Backend, Compiler, Device, DeviceInfo, RawContext, Result, error};
-
-use self::compiler::{NvrtcCompiler, Target};
+use polykern_nvrtc::{NvrtcCompiler, Target};
 
 /// The cards of NVIDIA's driver, under the name `cuda`.
 #[derive(Clone, Copy, Debug, Default)]

@@ -3,9 +3,9 @@ use std::ptr::{self, null_mut};
 use std::sync::Arc;
 
 use polykern_core::{Binary, Buffer, Interface, Kernel, KernelInfo, Module, Result, bail, error};
+use polykern_nvrtc::{Image, kernel_from_sizes};
 
 use crate::buffer::CudaBuffer;
-use crate::compiler::{Image, kernel_from_sizes};
 use crate::context::{Context, Handle};
 use crate::driver::{INVALID_VALUE, Introspection, call, fetch, is_status};
 use crate::kernel::CudaKernel;

@@ -6,7 +6,7 @@ use polykern_core::{Header, Unit};
 use polykern_kernels_cuda::{BUILT_IN_HEADERS, NVCC_HEADER, STANDARD_HEADERS, host_headers};
 
 /// The unit's headers, and the stand-ins whose names those leave free.
-pub(super) fn headers<'a>(unit: &'a Unit, toolkit: &[PathBuf]) -> Vec<(&'a str, &'a str)> {
+pub(crate) fn headers<'a>(unit: &'a Unit, toolkit: &[PathBuf]) -> Vec<(&'a str, &'a str)> {
     let standard =
         STANDARD_HEADERS.iter().flat_map(|(names, text)| names.iter().map(|&name| (name, *text)));
     let in_toolkit = |name| toolkit.iter().any(|folder| folder.join(name).is_file());
@@ -18,7 +18,7 @@ pub(super) fn headers<'a>(unit: &'a Unit, toolkit: &[PathBuf]) -> Vec<(&'a str, 
 }
 
 /// The unit with what nvcc includes unasked, and with the host's headers reduced to some names.
-pub(super) fn as_for_nvcc(mut unit: Unit) -> Unit {
+pub(crate) fn as_for_nvcc(mut unit: Unit) -> Unit {
     unit.options.push("--pre-include=pk_nvcc.h".into());
     for (name, text) in host_headers().chain([("pk_nvcc.h", NVCC_HEADER.into())]) {
         if unit.headers.iter().all(|header| header.name != name) {

@@ -13,7 +13,7 @@ use std::{env, thread};
 
 use polykern_core::Result;
 
-use super::nvrtc::{Input, Nvrtc, Output};
+use crate::nvrtc::{Input, Nvrtc, Output};
 
 /// With this many builds under way, an instance's lock is never free.
 const CROWD: usize = 4;
@@ -21,9 +21,9 @@ const MOST_COPIES: usize = 5;
 
 /// The instances of one library. They stay open: NVRTC does not survive being unloaded.
 #[derive(Debug)]
-pub(super) struct Instances {
+pub(crate) struct Instances {
     path: PathBuf,
-    pub(super) original: &'static Nvrtc,
+    pub(crate) original: &'static Nvrtc,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -41,7 +41,7 @@ struct State {
 
 impl Instances {
     /// Opens a library, once.
-    pub(super) fn of(path: &Path) -> Result<&'static Self> {
+    pub(crate) fn of(path: &Path) -> Result<&'static Self> {
         static OPEN: Mutex<BTreeMap<PathBuf, &'static Instances>> = Mutex::new(BTreeMap::new());
         let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(instances) = open.get(path) {
@@ -57,7 +57,7 @@ impl Instances {
     }
 
     /// Builds in the instance that has least to do.
-    pub(super) fn build(&self, input: &Input<'_>) -> Result<Output> {
+    pub(crate) fn build(&self, input: &Input<'_>) -> Result<Output> {
         let (index, nvrtc) = self.enter();
         let output = nvrtc.build(input);
         let mut state = self.state();
@@ -136,8 +136,9 @@ fn open_copy(_: &Path) -> Result<&'static Nvrtc> {
 
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
-    use super::super::{Installation, Target};
     use super::*;
+    use crate::Target;
+    use crate::locate::Installation;
 
     /// Runs a crowd of builds, and tells how many instances there are afterwards.
     fn instances_after(builds: usize, allowed: usize, copy_from: Option<&str>) -> usize {

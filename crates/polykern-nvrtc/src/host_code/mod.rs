@@ -17,7 +17,7 @@ use polykern_lang::lex::{Kind, Lexer, Token};
 
 use self::macros::Macros;
 use self::outline::{Declaration, Form, Outline};
-pub(super) use self::rewrite::called_stubs;
+pub(crate) use self::rewrite::called_stubs;
 
 /// What makes a declaration the device's.
 const DEVICE_MARKS: [&str; 5] =
@@ -28,7 +28,7 @@ const IMPLICIT_NAMES: [&str; 7] =
     ["operator", "begin", "end", "get", "tuple_size", "tuple_element", "initializer_list"];
 
 /// The declarations of a unit.
-pub(super) struct Program<'a> {
+pub(crate) struct Program<'a> {
     unit: &'a Unit,
     /// Those of the unit's text, and then of its headers.
     outlines: Vec<Outline<'a>>,
@@ -67,34 +67,34 @@ enum Fate {
 
 /// Which unmarked declarations stay whole, of those that device code can name.
 #[derive(Clone, Copy)]
-pub(super) enum Keep<'k> {
+pub(crate) enum Keep<'k> {
     All,
     /// The functions that [`called_stubs`] has found, and what cannot shrink.
     Only(&'k BTreeSet<usize>),
 }
 
 /// A unit without its host code.
-pub(super) struct Reading {
-    pub(super) unit: Unit,
+pub(crate) struct Reading {
+    pub(crate) unit: Unit,
     /// The functions that were taken out.
-    pub(super) removed: BTreeSet<String>,
+    pub(crate) removed: BTreeSet<String>,
     /// The unmarked declarations that had to stay.
-    pub(super) kept: Vec<Place>,
+    pub(crate) kept: Vec<Place>,
 }
 
 /// Where a declaration stands in the user's files.
-pub(super) struct Place {
-    pub(super) name: String,
-    pub(super) file: String,
-    pub(super) lines: std::ops::RangeInclusive<usize>,
+pub(crate) struct Place {
+    pub(crate) name: String,
+    pub(crate) file: String,
+    pub(crate) lines: std::ops::RangeInclusive<usize>,
     /// Whether it is a name and no more, so that the errors are where it is used.
-    pub(super) is_shrunk: bool,
+    pub(crate) is_shrunk: bool,
 }
 
 impl<'a> Program<'a> {
     /// `libraries` has the text of each other header that the unit can reach, and `defines` the
     /// macros of its options.
-    pub(super) fn new(unit: &'a Unit, libraries: &'a [String], defines: &'a str) -> Self {
+    pub(crate) fn new(unit: &'a Unit, libraries: &'a [String], defines: &'a str) -> Self {
         let texts = Vec::from_iter(
             [&*unit.text].into_iter().chain(unit.headers.iter().map(|it| &*it.text)),
         );
@@ -149,25 +149,25 @@ impl<'a> Program<'a> {
     }
 
     /// Whether it defines a function that nvcc would leave to the host.
-    pub(super) fn has_host_code(&self) -> bool {
+    pub(crate) fn has_host_code(&self) -> bool {
         self.items.iter().any(|item| item.is_definition() && !item.is_marked)
     }
 
     /// Whether the user has declared `name` as the device's, and not as a mere constant expression.
-    pub(super) fn places_on_device(&self, name: &str) -> bool {
+    pub(crate) fn places_on_device(&self, name: &str) -> bool {
         let mut named = self.items.iter().filter(|item| item.declaration.names.contains(&name));
         named.any(|item| item.is_marked && !item.has("constexpr"))
     }
 
     /// The namespaces around the declaration of `name`, such as `a::b::`.
-    pub(super) fn scope_of(&self, name: &str) -> String {
+    pub(crate) fn scope_of(&self, name: &str) -> String {
         let item =
             self.items.iter().find(|it| it.is_marked && it.declaration.names.contains(&name));
         item.iter().flat_map(|it| &it.declaration.namespaces).flat_map(|it| [it, "::"]).collect()
     }
 
     /// The unit with no more unmarked code than device code can name.
-    pub(super) fn reading(&self, keep: Keep<'_>) -> Reading {
+    pub(crate) fn reading(&self, keep: Keep<'_>) -> Reading {
         let forms = self.reduced_forms(keep);
         let classes = self.items.iter().filter(|item| item.declaration.form == Form::Type);
         let classes = classes.flat_map(|item| &item.declaration.names).copied().collect();

@@ -4,6 +4,7 @@ use polykern_core::{AddressSpace, ErrorKind, Header, Interface, KernelInfo, Math
 use polykern_kernels_cuda::{BUILT_IN_HEADERS, PRELUDE, STANDARD_HEADERS};
 
 use super::*;
+use crate::Image;
 
 mod host_code;
 

@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use polykern_core::{Result, bail, error};
 
-use super::Target;
+use crate::Target;
 
 /// The major versions and their file names, newest first.
 const LIBRARIES: [(u32, &str); 2] = if cfg!(windows) {
@@ -32,17 +32,17 @@ const LANDMARKS: [&str; 3] = ["cuda_fp16.h", "cuda/std/version", "crt/mma.h"];
 
 /// One NVRTC on this machine.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Installation {
-    pub(super) library: PathBuf,
+pub(crate) struct Installation {
+    pub(crate) library: PathBuf,
     /// The folders of `cuda_fp16.h`, libcu++ and the like.
-    pub(super) include_dirs: Vec<PathBuf>,
+    pub(crate) include_dirs: Vec<PathBuf>,
 }
 
 /// Reads an environment variable.
 type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
 
 impl Installation {
-    pub(super) fn find(target: Target) -> Result<Self> {
+    pub(crate) fn find(target: Target) -> Result<Self> {
         let environment = |name: &str| env::var_os(name).filter(|value| !value.is_empty());
         match environment("POLYKERN_NVRTC") {
             Some(path) => Self::at(path.as_ref()).map_err(|error| error.context("POLYKERN_NVRTC")),
@@ -63,7 +63,7 @@ impl Installation {
     }
 
     /// What to install, if one of the `missing` headers is from a package that this one lacks.
-    pub(super) fn advice_for<'a>(
+    pub(crate) fn advice_for<'a>(
         &self,
         mut missing: impl Iterator<Item = &'a str>,
         target: Target,
@@ -180,7 +180,7 @@ fn package_folders(prefix: &Path) -> Vec<PathBuf> {
 }
 
 /// The entries of a folder whose names start with `prefix`, the highest version first.
-pub(super) fn children(folder: &Path, prefix: &str) -> Vec<PathBuf> {
+pub(crate) fn children(folder: &Path, prefix: &str) -> Vec<PathBuf> {
     let mut paths: Vec<_> = (fs::read_dir(folder).into_iter().flatten().flatten())
         .filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix))
         .map(|entry| entry.path())

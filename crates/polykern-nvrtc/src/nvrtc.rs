@@ -7,7 +7,7 @@ use std::ptr;
 use libloading::Library;
 use polykern_core::{Error, ErrorKind, Result, error, function_table};
 
-use super::locate::children;
+use crate::locate::children;
 
 type Handle = *mut c_void;
 type Text = *const c_char;
@@ -59,39 +59,39 @@ impl Functions {
 
 /// An open NVRTC.
 #[derive(Debug)]
-pub(super) struct Nvrtc {
+pub(crate) struct Nvrtc {
     functions: Functions,
     /// Major and minor.
-    pub(super) version: (u32, u32),
+    pub(crate) version: (u32, u32),
     /// The architectures that it compiles for.
-    pub(super) architectures: Vec<u32>,
+    pub(crate) architectures: Vec<u32>,
 }
 
 /// What one build takes.
 #[derive(Debug)]
-pub(super) struct Input<'a> {
-    pub(super) name: &'a str,
-    pub(super) text: &'a str,
+pub(crate) struct Input<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) text: &'a str,
     /// Names and texts.
-    pub(super) headers: &'a [(&'a str, &'a str)],
-    pub(super) instantiations: &'a [String],
-    pub(super) options: Vec<String>,
+    pub(crate) headers: &'a [(&'a str, &'a str)],
+    pub(crate) instantiations: &'a [String],
+    pub(crate) options: Vec<String>,
 }
 
 /// What one build gives.
 #[derive(Debug)]
-pub(super) struct Output {
-    pub(super) ptx: String,
+pub(crate) struct Output {
+    pub(crate) ptx: String,
     /// Empty if the build was for PTX.
-    pub(super) cubin: Vec<u8>,
+    pub(crate) cubin: Vec<u8>,
     /// The symbol of each instantiation.
-    pub(super) symbols: Vec<String>,
-    pub(super) log: String,
+    pub(crate) symbols: Vec<String>,
+    pub(crate) log: String,
 }
 
 impl Nvrtc {
     /// Opens a library, for good.
-    pub(super) fn open(path: &Path) -> Result<&'static Self> {
+    pub(crate) fn open(path: &Path) -> Result<&'static Self> {
         let _span = tracing::debug_span!("open NVRTC", path = %path.display()).entered();
         let functions = load(path).map_err(|cause| {
             let detail = std::error::Error::source(&cause).unwrap_or(&cause);
@@ -112,7 +112,7 @@ impl Nvrtc {
     }
 
     /// Compiles. The message of a `Compile` error is NVRTC's log.
-    pub(super) fn build(&self, input: &Input<'_>) -> Result<Output> {
+    pub(crate) fn build(&self, input: &Input<'_>) -> Result<Output> {
         let api = &self.functions;
         let (name, text) = (c_string(input.name)?, c_string(input.text)?);
         let header_names = TextList::new(input.headers.iter().map(|header| header.0))?;

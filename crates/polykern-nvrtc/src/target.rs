@@ -6,7 +6,7 @@ use polykern_core::{Result, bail};
 
 /// The card that code is for, and the driver that will load it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Target {
+pub struct Target {
     /// The compute capability, such as 90.
     pub(crate) architecture: u32,
     /// The newest CUDA version that the driver runs, such as 13000. `None` with no device.
@@ -14,16 +14,17 @@ pub(crate) struct Target {
     /// `a` or `f`, which allow the instructions of one architecture or one family.
     suffix: &'static str,
     /// Whether the code is PTX rather than machine code.
-    pub(super) is_ptx: bool,
+    pub(crate) is_ptx: bool,
 }
 
 impl Target {
-    pub(crate) fn for_device(architecture: u32, driver_version: u32) -> Self {
+    /// A card of a compute capability such as 90, under a driver for a CUDA version such as 13000.
+    pub fn for_device(architecture: u32, driver_version: u32) -> Self {
         Self { architecture, driver_version: Some(driver_version), suffix: "", is_ptx: false }
     }
 
     /// Reads `sm_90`, `sm_90a` or, for PTX, `compute_90`.
-    pub(crate) fn parse(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         let (form, rest) = text.split_once('_')?;
         let is_ptx = match form {
             "sm" => false,
@@ -35,13 +36,13 @@ impl Target {
         Some(Self { architecture: digits.parse().ok()?, driver_version: None, suffix, is_ptx })
     }
 
-    pub(super) fn as_ptx(self) -> Self {
+    pub(crate) fn as_ptx(self) -> Self {
         Self { is_ptx: true, ..self }
     }
 
     /// What to compile for, when a source's options ask for `wanted`. With no device the code may be
     /// stored under this target's name, which must then be true of it.
-    pub(super) fn overridden_by(self, wanted: Self) -> Result<Self> {
+    pub(crate) fn overridden_by(self, wanted: Self) -> Result<Self> {
         if self.driver_version.is_some() {
             return Ok(wanted);
         }
@@ -57,7 +58,7 @@ impl Target {
 
     /// How well code for `other` suits this card, if it runs there. Machine code comes before PTX,
     /// which the driver must compile, and then the nearest architecture.
-    pub(crate) fn rank(self, other: Self) -> Option<u32> {
+    pub fn rank(self, other: Self) -> Option<u32> {
         let is_same_family = self.architecture / 10 == other.architecture / 10;
         let runs = other.architecture <= self.architecture
             && match other.suffix {
@@ -72,7 +73,7 @@ impl Target {
     }
 
     /// Whether an NVRTC of this major version can serve, as far as one can tell without opening it.
-    pub(super) fn suits(self, nvrtc_major: u32) -> bool {
+    pub(crate) fn suits(self, nvrtc_major: u32) -> bool {
         const OLDEST_FOR_13: u32 = 75;
         self.driver_version.is_none_or(|driver| nvrtc_major <= driver / 1000)
             && (nvrtc_major < 13 || self.architecture >= OLDEST_FOR_13)
@@ -82,7 +83,7 @@ impl Target {
     ///
     /// Machine code loads on every driver of NVRTC's major version, while PTX needs one as new as
     /// NVRTC itself. So PTX is only for a card that NVRTC does not know, whose driver is newer.
-    pub(super) fn negotiate(self, (major, minor): (u32, u32), known: &[u32]) -> Result<Self> {
+    pub(crate) fn negotiate(self, (major, minor): (u32, u32), known: &[u32]) -> Result<Self> {
         if let Some(driver) = self.driver_version.map(|version| version / 1000)
             && major > driver
         {

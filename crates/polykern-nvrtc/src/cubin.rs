@@ -4,10 +4,10 @@ use object::read::elf::{ElfFile64, FileHeader};
 use object::{Endianness, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use polykern_core::{AddressSpace, Interface, KernelInfo};
 
-use super::names;
+use crate::names;
 
 /// The machine number of a cubin.
-pub(super) const EM_CUDA: u16 = 190;
+pub(crate) const EM_CUDA: u16 = 190;
 /// The bit in a symbol's `st_other` that marks a kernel.
 const ENTRY: u8 = 0x10;
 
@@ -22,7 +22,7 @@ const PARAMETER_BYTES: u8 = 0x19;
 const LARGE_PARAMETER: u8 = 0x45;
 
 /// `None` if the code is no cubin, or one whose records are not understood.
-pub(super) fn interface(code: &[u8]) -> Option<Interface> {
+pub(crate) fn interface(code: &[u8]) -> Option<Interface> {
     let file = ElfFile64::<Endianness>::parse(code).ok()?;
     if file.elf_header().e_machine(file.endian()).0 != EM_CUDA {
         return None;
@@ -71,7 +71,7 @@ fn kernel(symbol: &str, mut records: &[u8]) -> Option<KernelInfo> {
         return None;
     }
     let sizes: Vec<_> = parameters.iter().map(|&(_, size)| size).collect();
-    let mut kernel = names::kernel(symbol, &sizes);
+    let mut kernel = names::kernel_from_sizes(symbol, &sizes);
     kernel.attributes.extend(most.map(|most| format!("launch_bounds({most})")));
     kernel.required_group_size = required;
     Some(kernel)

@@ -5,21 +5,21 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use polykern_core::{ArgInfo, KernelInfo, Result, Type, error};
 use polykern_lang::lex::{Kind, Lexer};
 
-use super::dwarf::Dwarf;
-use super::names;
-use super::ptx::{Entry, Ptx};
+use crate::dwarf::Dwarf;
+use crate::names;
+use crate::ptx::{Entry, Ptx};
 
 /// What is left to tell once the kernels are described.
-pub(super) struct Reflection {
+pub(crate) struct Reflection {
     /// The symbols of the variables that are `const`.
-    pub(super) constants: HashSet<String>,
+    pub(crate) constants: HashSet<String>,
     /// An error names the kernels that differ between the builds, which keep what their symbols and
     /// sizes tell.
-    pub(super) outcome: Result<()>,
+    pub(crate) outcome: Result<()>,
 }
 
 /// Describes every kernel that is the same in both builds.
-pub(super) fn describe(kernels: &mut [KernelInfo], debug_ptx: &str) -> Result<Reflection> {
+pub(crate) fn describe(kernels: &mut [KernelInfo], debug_ptx: &str) -> Result<Reflection> {
     let unreadable = || error!(Compile, "the debug build's PTX is not understood");
     let ptx = Ptx::parse(debug_ptx).ok_or_else(unreadable)?;
     let info = ptx.section(".debug_info").ok_or_else(unreadable)?;
@@ -55,7 +55,7 @@ pub(super) fn describe(kernels: &mut [KernelInfo], debug_ptx: &str) -> Result<Re
 /// Text that makes a debug build describe the structs behind the kernels' pointers, if one lacks its
 /// size: NVRTC leaves out a struct whose members no code names. `scope_of` tells the namespaces of a
 /// kernel whose symbol does not.
-pub(super) fn size_probe(
+pub(crate) fn size_probe(
     kernels: &[KernelInfo],
     scope_of: impl Fn(&str) -> String,
 ) -> Option<String> {
@@ -91,7 +91,7 @@ pub(super) fn size_probe(
 }
 
 /// Whether the kernel has the launch bounds that are all that `GROUP_SIZE` leaves in the real build.
-pub(super) fn may_lack_group_size(kernel: &KernelInfo) -> bool {
+pub(crate) fn may_lack_group_size(kernel: &KernelInfo) -> bool {
     kernel.required_group_size.is_none()
         && kernel.attributes.iter().any(|attribute| attribute.starts_with("launch_bounds"))
 }

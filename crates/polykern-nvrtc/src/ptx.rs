@@ -2,12 +2,12 @@
 
 use polykern_core::{AddressSpace, GlobalInfo, Interface};
 
-use super::names;
+use crate::names;
 
 /// A PTX module, without its instructions.
 #[derive(Debug, Default)]
-pub(super) struct Ptx<'a> {
-    pub(super) entries: Vec<Entry<'a>>,
+pub(crate) struct Ptx<'a> {
+    pub(crate) entries: Vec<Entry<'a>>,
     globals: Vec<GlobalInfo>,
     /// Names and bodies.
     sections: Vec<(&'a str, &'a str)>,
@@ -15,8 +15,8 @@ pub(super) struct Ptx<'a> {
 
 /// A kernel's declaration.
 #[derive(Debug)]
-pub(super) struct Entry<'a> {
-    pub(super) symbol: &'a str,
+pub(crate) struct Entry<'a> {
+    pub(crate) symbol: &'a str,
     sizes: Vec<usize>,
     /// The words between the parameters and the body, such as `.maxntid 64 1 1`.
     directives: Vec<&'a str>,
@@ -24,19 +24,19 @@ pub(super) struct Entry<'a> {
 
 impl Entry<'_> {
     /// The numbers after a directive.
-    pub(super) fn directive(&self, name: &str) -> Vec<usize> {
+    pub(crate) fn directive(&self, name: &str) -> Vec<usize> {
         let rest = self.directives.iter().skip_while(|&&word| word != name).skip(1);
         rest.filter(|&&word| word != ",").map_while(|word| word.parse().ok()).collect()
     }
 }
 
 impl<'a> Ptx<'a> {
-    pub(super) fn is_ptx(text: &str) -> bool {
+    pub(crate) fn is_ptx(text: &str) -> bool {
         Tokens(text).next() == Some(".version")
     }
 
     /// `None` if the text is not PTX, or declares a parameter in a way that is not understood.
-    pub(super) fn parse(text: &'a str) -> Option<Self> {
+    pub(crate) fn parse(text: &'a str) -> Option<Self> {
         let mut tokens = Self::is_ptx(text).then_some(Tokens(text))?;
         let mut ptx = Self::default();
         let mut previous = "";
@@ -69,10 +69,10 @@ impl<'a> Ptx<'a> {
         Some(ptx)
     }
 
-    pub(super) fn interface(&self) -> Interface {
+    pub(crate) fn interface(&self) -> Interface {
         let mut interface = Interface::default();
         for entry in &self.entries {
-            let mut kernel = names::kernel(entry.symbol, &entry.sizes);
+            let mut kernel = names::kernel_from_sizes(entry.symbol, &entry.sizes);
             let most = entry.directive(".maxntid");
             if let Some(most) = most.into_iter().reduce(usize::saturating_mul) {
                 kernel.attributes.push(match entry.directive(".minnctapersm").first() {
@@ -90,7 +90,7 @@ impl<'a> Ptx<'a> {
     }
 
     /// Assembles a data section. Labels become zero: nothing that is read here follows one.
-    pub(super) fn section(&self, name: &str) -> Option<Vec<u8>> {
+    pub(crate) fn section(&self, name: &str) -> Option<Vec<u8>> {
         let mut bytes = Vec::new();
         let bodies = self.sections.iter().filter(|section| section.0 == name);
         for line in bodies.flat_map(|section| section.1.lines()) {

@@ -1,22 +1,7 @@
-//! Turns CUDA C++ into code and its reflection, with NVRTC and no device.
+//! One compile: from a unit to its code, with the interface that the builds show.
 
-mod builder;
-mod cubin;
-mod dwarf;
-mod host_code;
-mod image;
-mod instances;
-mod locate;
-mod names;
-mod nvrtc;
-mod options;
-mod ptx;
-mod reflect;
-mod stand_ins;
-mod target;
 #[cfg(test)]
 mod tests;
-mod toolkit;
 
 use std::cell::LazyCell;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -29,31 +14,30 @@ use polykern_core::{
 };
 use polykern_kernels_cuda::{NVCC_HEADER, STANDARD_HEADERS, has_prelude, host_headers};
 
-use self::builder::{Builder, Built};
-use self::host_code::Program;
-pub(crate) use self::image::Image;
-use self::instances::Instances;
-use self::locate::Installation;
-pub(crate) use self::names::kernel as kernel_from_sizes;
-use self::nvrtc::{Nvrtc, Output};
-use self::ptx::Ptx;
-use self::reflect::Reflection;
-pub(crate) use self::target::Target;
+use crate::builder::{Builder, Built};
+use crate::host_code::Program;
+use crate::instances::Instances;
+use crate::locate::Installation;
+use crate::nvrtc::{Nvrtc, Output};
+use crate::ptx::Ptx;
+use crate::reflect::{self, Reflection};
+use crate::{Target, options};
 
 /// Compiles for one target. NVRTC is looked for when first needed, and opened by the first compile.
 #[derive(Debug)]
-pub(crate) struct NvrtcCompiler {
+pub struct NvrtcCompiler {
     target: Target,
     installation: OnceLock<Result<Installation>>,
 }
 
 impl NvrtcCompiler {
-    pub(crate) fn new(target: Target) -> Self {
+    /// A compiler for `target`.
+    pub fn new(target: Target) -> Self {
         Self { target, installation: OnceLock::new() }
     }
 
-    /// Text that changes with the library, the headers, the target and this module.
-    pub(crate) fn identity(&self) -> Result<String> {
+    /// Text that changes with the library, the headers, the target and this crate.
+    pub fn try_identity(&self) -> Result<String> {
         let Installation { library, include_dirs } = self.installation()?;
         let stand_ins = (STANDARD_HEADERS, NVCC_HEADER, Vec::from_iter(host_headers()));
         let stand_ins = BuildHasherDefault::<DefaultHasher>::default().hash_one(stand_ins);
@@ -67,12 +51,6 @@ impl NvrtcCompiler {
             identity += &format!("; {}, {size} bytes, modified at {time:?}", path.display());
         }
         Ok(identity)
-    }
-
-    /// Text that changes with the toolkit's headers that `unit` can reach.
-    pub(crate) fn header_identity(&self, unit: &Unit) -> String {
-        let folders = self.installation().map_or(&[][..], |it| &it.include_dirs);
-        format!("{:016x}", Builder::reach(unit, folders).fingerprint(folders))
     }
 
     /// The error for a unit that NVRTC refused with `log`.
@@ -111,11 +89,12 @@ impl Compiler for NvrtcCompiler {
     }
 
     fn identity(&self) -> Option<String> {
-        Self::identity(self).ok()
+        self.try_identity().ok()
     }
 
     fn header_identity(&self, unit: &Unit) -> String {
-        Self::header_identity(self, unit)
+        let folders = self.installation().map_or(&[][..], |it| &it.include_dirs);
+        format!("{:016x}", Builder::reach(unit, folders).fingerprint(folders))
     }
 
     fn companion_target(&self) -> Option<String> {

@@ -6,7 +6,7 @@ use cpp_demangle::{DemangleOptions, Symbol};
 use polykern_core::{AddressSpace, ArgInfo, ArgKind, GlobalInfo, KernelInfo, Scalar, Type};
 
 /// The name that the source knows a symbol by, such as `ns::scale<float>`.
-pub(super) fn source_name(symbol: &str) -> String {
+pub(crate) fn source_name(symbol: &str) -> String {
     demangle(symbol, DemangleOptions::new().no_params()).unwrap_or_else(|| symbol.to_owned())
 }
 
@@ -26,7 +26,7 @@ fn demangle(symbol: &str, options: DemangleOptions) -> Option<String> {
 }
 
 /// A kernel as its symbol and its parameters' sizes describe it.
-pub(crate) fn kernel(symbol: &str, sizes: &[usize]) -> KernelInfo {
+pub fn kernel_from_sizes(symbol: &str, sizes: &[usize]) -> KernelInfo {
     let mut kernel = KernelInfo::default();
     kernel.name = source_name(symbol);
     kernel.symbol = symbol.to_owned();
@@ -41,7 +41,7 @@ pub(crate) fn kernel(symbol: &str, sizes: &[usize]) -> KernelInfo {
 }
 
 /// A variable, unless the compiler made it up, as it does for string literals.
-pub(super) fn global(symbol: &str, size: usize, space: AddressSpace) -> Option<GlobalInfo> {
+pub(crate) fn global(symbol: &str, size: usize, space: AddressSpace) -> Option<GlobalInfo> {
     let is_internal = symbol.contains(['$', '.'])
         || ["__unnamed_", "__cudart_", "__nv_", "__const_", "_ZZ", "_ZT", "_ZG"]
             .iter()
@@ -54,7 +54,7 @@ pub(super) fn global(symbol: &str, size: usize, space: AddressSpace) -> Option<G
     (!is_internal && !global.name.starts_with("cuda::")).then_some(global)
 }
 
-pub(super) fn parameter_types(symbol: &str) -> Option<Vec<String>> {
+pub(crate) fn parameter_types(symbol: &str) -> Option<Vec<String>> {
     let signature = demangle(symbol, DemangleOptions::new())?;
     let list =
         signature.strip_prefix(&source_name(symbol))?.strip_prefix('(')?.strip_suffix(')')?;
@@ -130,7 +130,7 @@ fn scalar(name: &str) -> Option<Scalar> {
 
 /// The number or vector behind a struct of CUDA's, such as `float4`, or of the portable dialect's,
 /// such as `pk_float8`.
-pub(super) fn built_in(name: &str) -> Option<Type> {
+pub(crate) fn built_in(name: &str) -> Option<Type> {
     let name = name.trim_end_matches("_16a").trim_end_matches("_32a");
     let (stem, lanes) = match name {
         "__nv_bfloat16" => (name, ""),

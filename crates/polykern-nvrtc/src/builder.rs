@@ -8,32 +8,32 @@ use polykern_core::{Error, ErrorKind, Result, Unit, error};
 use polykern_kernels_cuda::has_prelude;
 use polykern_lang::lex::Lexer;
 
-use super::host_code::{Keep, Place, Program, Reading, called_stubs};
-use super::instances::Instances;
-use super::nvrtc::{Input, Output};
-use super::toolkit::Reached;
-use super::{Target, options, stand_ins};
+use crate::host_code::{Keep, Place, Program, Reading, called_stubs};
+use crate::instances::Instances;
+use crate::nvrtc::{Input, Output};
+use crate::toolkit::Reached;
+use crate::{Target, options, stand_ins};
 
 /// What a unit has compiled to.
-pub(super) struct Built {
+pub(crate) struct Built {
     /// The text that did compile.
-    pub(super) unit: Unit,
-    pub(super) real: Output,
+    pub(crate) unit: Unit,
+    pub(crate) real: Output,
     /// The debug build may fail alone.
-    pub(super) debug: Result<Output>,
+    pub(crate) debug: Result<Output>,
 }
 
-pub(super) struct Builder<'a> {
-    pub(super) nvrtc: &'a Instances,
+pub(crate) struct Builder<'a> {
+    pub(crate) nvrtc: &'a Instances,
     /// The toolkit's include folders.
-    pub(super) toolkit: &'a [PathBuf],
-    pub(super) target: Target,
+    pub(crate) toolkit: &'a [PathBuf],
+    pub(crate) target: Target,
 }
 
 impl Builder<'_> {
     /// Builds the unit as it is or, failing that, as nvcc would see it. The message of a `Compile`
     /// error is NVRTC's log.
-    pub(super) fn build(&self, unit: &Unit) -> Result<Built> {
+    pub(crate) fn build(&self, unit: &Unit) -> Result<Built> {
         match self.real_and_debug(unit.clone()) {
             // The portable dialect has no host code.
             Err(error) if error.kind() == ErrorKind::Compile && !has_prelude(&unit.text) => {
@@ -44,7 +44,7 @@ impl Builder<'_> {
     }
 
     /// The toolkit's files that a unit can reach.
-    pub(super) fn reach(unit: &Unit, toolkit: &[PathBuf]) -> Reached {
+    pub(crate) fn reach(unit: &Unit, toolkit: &[PathBuf]) -> Reached {
         let folders = [&unit.include_dirs[..], toolkit].concat();
         Reached::from(&unit.text, &stand_ins::headers(unit, toolkit), &folders)
     }
@@ -91,7 +91,7 @@ impl Builder<'_> {
     }
 
     /// The debug build of a unit that compiles, with `more` text after its own.
-    pub(super) fn debug_with(&self, unit: &Unit, more: &str) -> Result<Output> {
+    pub(crate) fn debug_with(&self, unit: &Unit, more: &str) -> Result<Output> {
         let mut unit = unit.clone();
         unit.text += more;
         let options = options::for_reflection(&unit, self.toolkit, self.target)?;
@@ -130,7 +130,7 @@ impl Built {
         self
     }
 
-    pub(super) fn warn(&mut self, warning: &str) {
+    pub(crate) fn warn(&mut self, warning: &str) {
         let log = format!("{}\n{}: warning: {warning}", self.real.log, self.unit.name);
         log.trim_start().clone_into(&mut self.real.log);
     }

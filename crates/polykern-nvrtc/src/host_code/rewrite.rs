@@ -12,7 +12,7 @@ use super::{Fate, Item, Place, Program, Reading};
 const STUB_MARK: &str = "// pk_left_out ";
 
 /// The functions whose stubs some device code has come to call.
-pub(in super::super) fn called_stubs(ptx: &str) -> BTreeSet<usize> {
+pub(crate) fn called_stubs(ptx: &str) -> BTreeSet<usize> {
     ptx.split(STUB_MARK).skip(1).filter_map(|rest| rest.split(';').next()?.parse().ok()).collect()
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 fn main() -> io::Result<()> {
-    const FOLDER: &str = "src/compiler";
+    const FOLDER: &str = "src";
     let (mut files, mut pending) = (Vec::new(), vec![PathBuf::from(FOLDER)]);
     while let Some(path) = pending.pop() {
         match fs::read_dir(&path) {

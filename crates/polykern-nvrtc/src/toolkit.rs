@@ -23,17 +23,17 @@ struct Wants {
 
 /// The files that a unit can reach in the include folders.
 #[derive(Default)]
-pub(super) struct Reached {
+pub(crate) struct Reached {
     files: BTreeMap<PathBuf, Stamp>,
     /// The names that no folder has.
-    pub(super) missing: BTreeSet<String>,
+    pub(crate) missing: BTreeSet<String>,
     /// Whether one of the files could include any other.
     is_open: bool,
 }
 
 impl Reached {
     /// Follows the includes of `text`, through the headers in memory and then those in `folders`.
-    pub(super) fn from(text: &str, in_memory: &[(&str, &str)], folders: &[PathBuf]) -> Self {
+    pub(crate) fn from(text: &str, in_memory: &[(&str, &str)], folders: &[PathBuf]) -> Self {
         let mut reached = Self::default();
         let mut unread: HashMap<_, _> =
             in_memory.iter().map(|&(name, text)| (name, Some(text))).collect();
@@ -66,7 +66,7 @@ impl Reached {
     }
 
     /// A hash that changes when one of the files does, or another one comes within reach.
-    pub(super) fn fingerprint(mut self, folders: &[PathBuf]) -> u64 {
+    pub(crate) fn fingerprint(mut self, folders: &[PathBuf]) -> u64 {
         let mut pending = if self.is_open { folders.to_vec() } else { Vec::new() };
         while let Some(folder) = pending.pop() {
             for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
@@ -79,7 +79,7 @@ impl Reached {
         BuildHasherDefault::<DefaultHasher>::default().hash_one(&self.files)
     }
 
-    pub(super) fn texts(&self) -> Vec<String> {
+    pub(crate) fn texts(&self) -> Vec<String> {
         self.files.keys().map(|path| read(path)).collect()
     }
 }

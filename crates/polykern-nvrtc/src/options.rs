@@ -6,7 +6,7 @@ use polykern_core::{MathMode, Result, Unit, bail, error};
 
 use polykern_kernels_cuda::has_prelude;
 
-use super::Target;
+use crate::Target;
 
 /// With this, a function needs no `__device__`, as in OpenCL.
 const DEFAULT_DEVICE: &str = "-default-device";
@@ -15,7 +15,7 @@ const DETERMINISTIC: [&str; 4] =
     ["--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true"];
 
 /// The target that the unit's own options name, such as `-arch=sm_90a`.
-pub(super) fn requested_target(unit: &Unit) -> Result<Option<Target>> {
+pub(crate) fn requested_target(unit: &Unit) -> Result<Option<Target>> {
     let name = unit.options.iter().rev().find_map(|option| architecture(option));
     name.map(|name| {
         Target::parse(name).ok_or_else(|| error!(Invalid, "`{name}` is no target, such as sm_90"))
@@ -43,7 +43,7 @@ fn own(unit: &Unit) -> impl Iterator<Item = &String> {
     unit.options.iter().filter(|option| !SETTLED.contains(&split(option).0))
 }
 
-pub(super) fn for_code(unit: &Unit, toolkit: &[PathBuf], target: Target) -> Result<Vec<String>> {
+pub(crate) fn for_code(unit: &Unit, toolkit: &[PathBuf], target: Target) -> Result<Vec<String>> {
     let mut options = common(unit, toolkit, target);
     let is_fast = |option: &str| split(option).0 == "use_fast_math";
     match unit.math {
@@ -69,7 +69,7 @@ pub(super) fn for_code(unit: &Unit, toolkit: &[PathBuf], target: Target) -> Resu
 
 /// A debug build of the same text, that stops at PTX. That saves the assembler's time, and the
 /// assembler is what would reject the dead code that `-G` keeps.
-pub(super) fn for_reflection(
+pub(crate) fn for_reflection(
     unit: &Unit,
     toolkit: &[PathBuf],
     target: Target,
@@ -88,7 +88,7 @@ pub(super) fn for_reflection(
 }
 
 /// A build that only looks for errors, as cheaply as this version of NVRTC can.
-pub(super) fn for_syntax(
+pub(crate) fn for_syntax(
     unit: &Unit,
     toolkit: &[PathBuf],
     target: Target,
@@ -100,7 +100,7 @@ pub(super) fn for_syntax(
 }
 
 /// The macros of the unit's options, as directives.
-pub(super) fn defines(unit: &Unit) -> String {
+pub(crate) fn defines(unit: &Unit) -> String {
     let definitions = unit.options.iter().filter_map(|option| match split(option) {
         ("define-macro", definition) => Some(definition),
         _ => option.trim().strip_prefix("-D"),

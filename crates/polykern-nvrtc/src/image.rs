@@ -5,8 +5,8 @@ use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{Endianness, Object, ObjectSection};
 use polykern_core::{Interface, Result, bail, error};
 
-use super::ptx::Ptx;
-use super::{Target, cubin};
+use crate::ptx::Ptx;
+use crate::{Target, cubin};
 
 const FATBIN_MAGIC: [u8; 4] = 0xba55_ed50_u32.to_le_bytes();
 /// The kind of a fatbin's entry that holds a cubin.
@@ -14,15 +14,18 @@ const MACHINE_CODE: usize = 2;
 
 /// Code in a form that the driver loads.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Image<'a> {
+pub enum Image<'a> {
+    /// Assembly text, which the driver compiles.
     Ptx(&'a [u8]),
+    /// Machine code for one architecture.
     Cubin(&'a [u8]),
+    /// Either, for several architectures.
     Fatbin(&'a [u8]),
 }
 
 impl<'a> Image<'a> {
     /// Takes PTX, a cubin, a fatbin or an object file.
-    pub(crate) fn find(code: &'a [u8]) -> Result<Self> {
+    pub fn find(code: &'a [u8]) -> Result<Self> {
         if code.starts_with(&FATBIN_MAGIC) {
             return Self::fatbin(code);
         }
@@ -36,13 +39,14 @@ impl<'a> Image<'a> {
         }
     }
 
-    pub(crate) fn bytes(self) -> &'a [u8] {
+    /// What to hand to the driver.
+    pub fn bytes(self) -> &'a [u8] {
         let (Self::Ptx(bytes) | Self::Cubin(bytes) | Self::Fatbin(bytes)) = self;
         bytes
     }
 
     /// What the code that `card` will run tells about itself. Compressed code tells nothing.
-    pub(crate) fn interface(self, card: Target) -> Option<Interface> {
+    pub fn interface(self, card: Target) -> Option<Interface> {
         match self {
             Self::Ptx(text) => Some(Ptx::parse(&String::from_utf8_lossy(text))?.interface()),
             Self::Cubin(code) => cubin::interface(code),

@@ -6,7 +6,7 @@ use std::iter::successors;
 use gimli::{AttributeValue, DebugAbbrev, DebugInfo, DwAte, DwTag, LittleEndian, constants as dw};
 use polykern_core::{Access, AddressSpace, ArgInfo, ArgKind, Result, Scalar, Type, bail, error};
 
-use super::names;
+use crate::names;
 
 const POINTER_SIZE: usize = 8;
 /// The longest chain of typedefs, qualifiers, pointers and arrays.
@@ -14,7 +14,7 @@ const MAX_DEPTH: usize = 256;
 
 /// The entries of a module's debug information, by their offset.
 #[derive(Debug, Default)]
-pub(super) struct Dwarf<'a> {
+pub(crate) struct Dwarf<'a> {
     nodes: HashMap<usize, Node<'a>>,
     functions: HashMap<&'a str, usize>,
     variables: HashMap<&'a str, usize>,
@@ -47,7 +47,7 @@ struct Bare<'a> {
 }
 
 impl<'a> Dwarf<'a> {
-    pub(super) fn parse(info: &'a [u8], abbreviations: &'a [u8]) -> Result<Self> {
+    pub(crate) fn parse(info: &'a [u8], abbreviations: &'a [u8]) -> Result<Self> {
         let dwarf = Self::read(info, abbreviations).map_err(|cause| error!(Compile, "{cause}"))?;
         // Types are followed by recursion, which a cycle would never leave.
         let mut chains = dwarf.nodes.values().map(|it| successors(Some(it), |it| dwarf.inner(it)));
@@ -113,14 +113,14 @@ impl<'a> Dwarf<'a> {
     }
 
     /// The parameters of the function with this symbol.
-    pub(super) fn parameters(&self, symbol: &str) -> Option<Vec<ArgInfo>> {
+    pub(crate) fn parameters(&self, symbol: &str) -> Option<Vec<ArgInfo>> {
         let function = self.nodes.get(self.functions.get(symbol)?)?;
         let parameters = self.children(function, dw::DW_TAG_formal_parameter);
         Some(parameters.map(|parameter| self.parameter(parameter)).collect())
     }
 
     /// The symbols of the variables that are `const`, or arrays of what is.
-    pub(super) fn constants(&self) -> impl Iterator<Item = &'a str> {
+    pub(crate) fn constants(&self) -> impl Iterator<Item = &'a str> {
         let is_constant = |variable: &Node<'_>| {
             let element = |bare: &Bare<'_>| {
                 Some(self.bare_type_of(bare.node.filter(|it| it.tag == dw::DW_TAG_array_type)?))
