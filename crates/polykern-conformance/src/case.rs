@@ -154,7 +154,7 @@ impl Need {
     fn check(self, device: &DeviceInfo) -> Check {
         match self {
             Self::Capability(needed) if !device.has(needed) => Err(Stop::skip(needed)),
-            Self::Language(needed) if device.language != needed => Err(Stop::skip(needed)),
+            Self::Language(needed) if !device.takes(needed) => Err(Stop::skip(needed)),
             Self::Kind(needed) if device.kind != needed => Err(Stop::skip(needed)),
             _ => Ok(()),
         }

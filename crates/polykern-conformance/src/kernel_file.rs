@@ -1,4 +1,5 @@
 use polykern::{Compiler, KernelInfo, Language, Source};
+use polykern_source::language_of;
 
 use crate::Outcome;
 use crate::check::{Check, Stop, equal_items};
@@ -61,28 +62,20 @@ impl KernelFile {
     }
 
     fn compile_and_check(&self, compiler: &Compiler) -> Check {
-        if let Some(language) = self.language().filter(|&own| own != compiler.language()) {
-            return Err(Stop::skip(language));
+        let source = self.source();
+        if !source.runs_on(compiler.language()) {
+            return Err(Stop::skip(source.language()));
         }
-        let interface = compiler.compile(&self.source())?.interface;
+        let interface = compiler.compile(&source)?.interface;
         self.check_reflection(&interface.ok_or_else(|| Stop::fail("no reflection"))?.kernels)
     }
 
-    /// `None` for the portable dialect.
-    pub(crate) fn language(&self) -> Option<Language> {
-        match self.name.rsplit('.').next() {
-            Some("cu") => Some(Language::Cuda),
-            Some("cl") => Some(Language::OpenCl),
-            _ => None,
-        }
+    pub(crate) fn language(&self) -> Language {
+        language_of(self.name).expect("the suite's files end in .pk, .cu or .cl")
     }
 
     pub(crate) fn source(&self) -> Source {
-        (self.configure)(match self.language() {
-            Some(Language::Cuda) => Source::cuda(self.name, self.text),
-            Some(_) => Source::opencl(self.name, self.text),
-            None => Source::portable(self.name, self.text),
-        })
+        (self.configure)(Source::new(self.language(), self.name, self.text))
     }
 
     pub(crate) fn check_reflection(&self, kernels: &[KernelInfo]) -> Check {

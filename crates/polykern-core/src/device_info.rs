@@ -17,8 +17,11 @@ pub struct DeviceInfo {
     pub architecture: Option<String>,
     /// A GPU, a CPU or something else.
     pub kind: DeviceKind,
-    /// The language that its compiler takes.
+    /// The language that its backend's compiler is given.
     pub language: Language,
+    /// The languages of the sources that it takes, the one that it prefers first. polykern fills
+    /// this in, and a backend need not.
+    pub languages: Vec<Language>,
     /// The hardware's UUID in lower-case 8-4-4-4-12 form: the same through every backend.
     pub uuid: Option<String>,
     /// The PCI address in lower-case `0000:3b:00.0` form.
@@ -65,6 +68,11 @@ impl DeviceInfo {
     pub fn has(&self, capability: Capability) -> bool {
         self.capabilities.contains(&capability)
     }
+
+    /// Whether the device takes sources in a language.
+    pub fn takes(&self, language: Language) -> bool {
+        self.languages.contains(&language)
+    }
 }
 
 /// A driver's UUID in the form of [`DeviceInfo::uuid`]. All zeros stand for none.
@@ -88,7 +96,7 @@ pub enum DeviceKind {
     Other,
 }
 
-/// The language that a backend compiles. The portable dialect is turned into either.
+/// What kernel text is written in: a source, or what a backend's compiler is given for it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -98,6 +106,8 @@ pub enum Language {
     /// OpenCL C.
     #[default]
     OpenCl,
+    /// The portable dialect of `.pk` files.
+    Portable,
 }
 
 /// A feature that only some devices have.
@@ -156,6 +166,7 @@ impl fmt::Display for Language {
         f.pad(match self {
             Self::Cuda => "CUDA C++",
             Self::OpenCl => "OpenCL C",
+            Self::Portable => "the portable dialect",
         })
     }
 }

@@ -156,8 +156,9 @@ impl Includes {
     /// current folder, NVRTC only for names in quotes, and also beside the source's name.
     pub(crate) fn leaves_files_to(&self, language: Language) -> bool {
         let beside_source = |name| Path::new(&self.files[0].name).with_file_name(name);
+        let needs_quotes = language == Language::Cuda;
         self.missing.iter().any(|(name, quoted)| {
-            (*quoted || language != Language::Cuda)
+            (*quoted || !needs_quotes)
                 && (Path::new(name).is_file() || beside_source(name).is_file())
         })
     }

@@ -6,6 +6,7 @@
 mod attributes;
 mod define;
 mod includes;
+mod language;
 #[cfg(feature = "manifest")]
 mod manifest;
 pub mod project;
@@ -15,6 +16,7 @@ mod source;
 mod stored;
 mod text;
 
+pub use language::{language_of, languages_for};
 pub use project::Project;
 pub use source::Source;
 pub use stored::{CacheKey, Prebuilt, PrebuiltWriter};

@@ -6,6 +6,7 @@ pub(crate) mod plan;
 mod prebuilt;
 mod signature;
 mod standalone;
+pub(crate) mod target;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -14,11 +15,13 @@ use std::sync::Arc;
 use polykern_core::{Language, MathMode, Result, bail, error};
 use serde::{Deserialize, Serialize};
 
-pub use self::params::{Param, Target, Value};
+pub use self::params::{Param, Value};
 #[doc(hidden)]
 pub use self::plan::{Plan, PlannedKernel, PlannedUnit};
 pub use self::signature::{Arg, ArgType};
-use crate::source::Dialect;
+pub use self::target::Target;
+use self::target::Toolchain;
+use crate::{language_of, languages_for};
 
 /// The version of the form in which a build script hands a project to the program.
 const EMBEDDED_VERSION: u32 = 1;
@@ -151,7 +154,7 @@ impl KernelSpec {
     /// room of four, except in a `.cu` file.
     #[doc(hidden)]
     pub fn stored_lanes(&self, lanes: u8) -> u8 {
-        if lanes == 3 && !self.has_source(Dialect::Native(Language::Cuda)) { 4 } else { lanes }
+        if lanes == 3 && !self.has_source(Language::Cuda) { 4 } else { lanes }
     }
 
     /// The macro that each of its units defines.
@@ -159,23 +162,28 @@ impl KernelSpec {
         format!("PK_KERNEL_{}", self.name)
     }
 
-    pub(crate) fn backend(&self, language: Language) -> &BackendSpec {
-        if language == Language::Cuda { &self.cuda } else { &self.opencl }
+    pub(crate) fn has_source(&self, language: Language) -> bool {
+        self.files.iter().any(|file| language_of(file) == Some(language))
     }
 
-    pub(crate) fn has_source(&self, dialect: Dialect) -> bool {
-        self.files.iter().any(|file| Dialect::of(file) == Some(dialect))
+    /// The language of the source that `toolchain` gets, and what goes with it. A native source
+    /// overrides the portable one, except under HIP.
+    pub(crate) fn source_for(&self, toolchain: Toolchain) -> Option<(Language, &BackendSpec)> {
+        let backend = match toolchain {
+            Toolchain::Hip if self.has_source(Language::Portable) => {
+                return Some((Language::Portable, &self.hip));
+            }
+            Toolchain::Cuda | Toolchain::Hip => &self.cuda,
+            Toolchain::OpenCl => &self.opencl,
+        };
+        let mut taken = languages_for(toolchain.language()).iter().copied();
+        Some((taken.find(|&language| self.has_source(language))?, backend))
     }
 
-    /// The dialect that it is compiled from: a native source overrides the portable one.
-    pub(crate) fn dialect(&self, language: Language) -> Option<Dialect> {
-        [Dialect::Native(language), Dialect::Portable].into_iter().find(|&d| self.has_source(d))
-    }
-
-    /// Its headers and its sources in `dialect`.
-    pub(crate) fn files_in(&self, dialect: Dialect) -> impl Iterator<Item = &str> {
+    /// Its headers and its sources in `language`.
+    pub(crate) fn files_in(&self, language: Language) -> impl Iterator<Item = &str> {
         let files = self.files.iter().map(String::as_str);
-        files.filter(move |file| Dialect::of(file).is_none_or(|own| own == dialect))
+        files.filter(move |file| language_of(file).is_none_or(|own| own == language))
     }
 }
 

@@ -10,6 +10,7 @@ use polykern_core::{Header, Language, MathMode, Result, Unit, bail};
 
 use crate::define::Define;
 use crate::includes::{Includes, SearchPath, clean_name};
+use crate::language::{language_of, language_of_header, languages_for};
 use crate::render;
 use crate::text::{self, MAX_SOURCE_BYTES};
 
@@ -27,34 +28,6 @@ const FILE_OPTIONS: [&str; 11] = [
     "-use-pch",
     "@",
 ];
-
-/// What a source is written in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Dialect {
-    Portable,
-    Native(Language),
-}
-
-impl Dialect {
-    /// By the file's extension. A header has no dialect of its own.
-    pub(crate) fn of(path: impl AsRef<Path>) -> Option<Self> {
-        match path.as_ref().extension()?.to_ascii_lowercase().to_str()? {
-            "pk" => Some(Self::Portable),
-            "cu" => Some(Self::Native(Language::Cuda)),
-            "cl" => Some(Self::Native(Language::OpenCl)),
-            _ => None,
-        }
-    }
-
-    /// That of a header which names its language, and is compiled by itself.
-    fn of_header(path: &Path) -> Option<Self> {
-        match path.extension()?.to_ascii_lowercase().to_str()? {
-            "cuh" => Some(Self::Native(Language::Cuda)),
-            "clh" => Some(Self::Native(Language::OpenCl)),
-            _ => None,
-        }
-    }
-}
 
 /// Kernel text, with its defines, headers and options.
 ///
@@ -76,7 +49,7 @@ pub struct Source {
     name: String,
     path: Option<PathBuf>,
     text: Arc<str>,
-    pub(crate) dialect: Dialect,
+    language: Language,
     /// By the macro's name.
     pub(crate) defines: BTreeMap<String, Define>,
     pub(crate) search: SearchPath,
@@ -90,7 +63,7 @@ impl Source {
     /// headers are read each time that it is compiled.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let Some(dialect) = Dialect::of(path).or_else(|| Dialect::of_header(path)) else {
+        let Some(language) = language_of(path).or_else(|| language_of_header(path)) else {
             let path = path.display();
             bail!(
                 Invalid,
@@ -98,31 +71,32 @@ impl Source {
             );
         };
         let text = text::read(path, MAX_SOURCE_BYTES)?;
-        let source = Self::new(dialect, path.display().to_string(), &text);
+        let source = Self::new(language, path.display().to_string(), &text);
         Ok(Self { path: Some(absolute(path)), ..source })
     }
 
     /// Text in the portable dialect, which runs on every backend. `name` shows in compiler messages.
     pub fn portable(name: impl Into<String>, text: impl AsRef<str>) -> Self {
-        Self::new(Dialect::Portable, name.into(), text.as_ref())
+        Self::new(Language::Portable, name, text)
     }
 
     /// Text in CUDA C++. `name` shows in compiler messages.
     pub fn cuda(name: impl Into<String>, text: impl AsRef<str>) -> Self {
-        Self::new(Dialect::Native(Language::Cuda), name.into(), text.as_ref())
+        Self::new(Language::Cuda, name, text)
     }
 
     /// Text in OpenCL C. `name` shows in compiler messages.
     pub fn opencl(name: impl Into<String>, text: impl AsRef<str>) -> Self {
-        Self::new(Dialect::Native(Language::OpenCl), name.into(), text.as_ref())
+        Self::new(Language::OpenCl, name, text)
     }
 
-    pub(crate) fn new(dialect: Dialect, name: String, text: &str) -> Self {
+    /// Text in any language. `name` shows in compiler messages.
+    pub fn new(language: Language, name: impl Into<String>, text: impl AsRef<str>) -> Self {
         Self {
-            name,
+            name: name.into(),
             path: None,
-            text: text::decode(text.as_bytes()).into(),
-            dialect,
+            text: text::decode(text.as_ref().as_bytes()).into(),
+            language,
             defines: BTreeMap::new(),
             search: SearchPath::default(),
             options: Vec::new(),
@@ -188,6 +162,11 @@ impl Source {
         &self.name
     }
 
+    /// What it is written in.
+    pub fn language(&self) -> Language {
+        self.language
+    }
+
     /// Whether a device that compiles `language` can run this source.
     pub fn runs_on(&self, language: Language) -> bool {
         self.check_language(language).is_ok()
@@ -200,7 +179,8 @@ impl Source {
         let preamble = self.preamble(language, (!reads_files).then_some(&includes))?;
         let (body, headers) = match language {
             Language::Cuda => render::with_headers(&includes)?,
-            _ => (render::inlined(&includes, language, self.macros())?, Vec::new()),
+            Language::OpenCl => (render::inlined(&includes, language, self.macros())?, Vec::new()),
+            _ => bail!(Unsupported, "no unit is written in {language}"),
         };
 
         let mut unit = Unit::default();
@@ -253,12 +233,14 @@ impl Source {
 
     fn check_language(&self, language: Language) -> Result<()> {
         let name = &self.name;
-        if let Dialect::Native(native) = self.dialect
-            && native != language
-        {
+        let (own, taken) = (self.language, languages_for(language));
+        if taken.is_empty() {
+            bail!(Unsupported, "{name}: no source can be handed to a compiler of {language}");
+        }
+        if !taken.contains(&own) {
             bail!(
                 Unsupported,
-                "{name} is {native}, and this device compiles {language}: choose another device, \
+                "{name} is {own}, and this device compiles {language}: choose another device, \
                  or write the kernel in the portable dialect (.pk)"
             );
         }
@@ -297,7 +279,7 @@ impl Source {
         };
         let (early, late) = (lines(true)?, lines(false)?);
         text += &early;
-        if self.dialect == Dialect::Portable {
+        if self.language == Language::Portable {
             let texts = includes.map(|includes| {
                 let files = includes.files.iter().map(|file| &*file.text);
                 files.chain([&early, &late].into_iter().chain(&self.options).map(String::as_str))
@@ -317,7 +299,7 @@ impl Source {
             }
         }
         // Only NVRTC takes headers from memory, and a portable source must not depend on that.
-        if self.dialect == Dialect::Native(Language::Cuda) {
+        if self.language == Language::Cuda {
             let headers = self.search.headers.iter();
             unit.headers.extend(
                 headers.map(|(name, text)| Header { name: name.clone(), text: text.to_string() }),

@@ -258,6 +258,7 @@ fn a_native_source_overrides_the_portable_one() {
     assert_eq!(cuda.units[0].source.to_unit(Language::Cuda).unwrap().instantiations, ["a<int>"]);
     assert!(text(&opencl, 0, Language::OpenCl).contains("COMMON_HEADER"));
     assert!(opencl.kernels[1].is_none());
+    assert!(plan(&manifest, Language::Portable).units.is_empty());
 }
 
 #[test]

@@ -353,3 +353,18 @@ fn headers_count_towards_the_size_limit() {
     let error = source.to_unit(Language::OpenCl).unwrap_err().to_string();
     assert!(error.contains("full.h takes the source over its limit of 64 MiB"), "{error}");
 }
+
+#[test]
+fn a_source_reaches_only_the_compilers_that_take_its_language() {
+    use Language::{Cuda, OpenCl, Portable};
+
+    for (own, takers) in [(Portable, &[Cuda, OpenCl][..]), (Cuda, &[Cuda]), (OpenCl, &[OpenCl])] {
+        let source = Source::new(own, "k", "");
+        assert_eq!(source.language(), own);
+        for compiled in [Cuda, OpenCl, Portable] {
+            let refusal = (!takers.contains(&compiled)).then_some(ErrorKind::Unsupported);
+            assert_eq!(source.to_unit(compiled).err().map(|error| error.kind()), refusal);
+            assert_eq!(source.runs_on(compiled), refusal.is_none(), "{own} as {compiled}");
+        }
+    }
+}

@@ -66,7 +66,7 @@ fn every_type_arrives_and_two_files_share_a_unit() -> Result<()> {
         assert_eq!(queue.download(&floats)?, [1.5, 9.0, 0.25], "{device}");
         assert_eq!(kernels.kernel(types::KernelId::Values)?.module().kernels().len(), 2);
 
-        if device.info().language == Language::Cuda {
+        if device.info().takes(Language::Cuda) {
             let out = queue.zeros(1)?;
             // SAFETY: the kernel writes one element.
             unsafe { kernels.flag(&queue, one, &out, true) }?;

@@ -90,7 +90,7 @@ fn one_function_gives_a_kernel_for_each_type() -> Result<()> {
         assert_eq!(queue.download(&floats)?, [0.75, 1.0]);
         assert_eq!(queue.download(&integers)?, [9, -12]);
 
-        let is_cuda = device.info().language == Language::Cuda;
+        let is_cuda = device.info().takes(Language::Cuda);
         let entry = if is_cuda { "particles::scale<int>" } else { "scale" };
         assert_eq!(kernels.kernel(KernelId::ScaleI32)?.name(), entry);
     }
@@ -106,7 +106,7 @@ fn a_cuda_kernel_runs_there_and_is_unsupported_elsewhere() -> Result<()> {
         // SAFETY: the kernel reads three particles and adds to one total.
         let launch =
             unsafe { kernels.count_airborne(&queue, Grid::cover(3), &total, &particles, 3) };
-        if device.info().language == Language::Cuda {
+        if device.info().takes(Language::Cuda) {
             launch?;
             assert_eq!(queue.download(&total)?, [2]);
         } else {

@@ -36,12 +36,14 @@ impl Options {
 fn describe(device: &FoundDevice, out: &mut dyn Write) -> Result<()> {
     let info = device.info();
     let capabilities: Vec<_> = info.capabilities.iter().map(ToString::to_string).collect();
+    let languages: Vec<_> = info.languages.iter().map(ToString::to_string).collect();
     let (memory, largest) = (bytes(info.memory), bytes(info.max_allocation));
     let local = bytes(info.local_memory as u64);
     let facts = [
         ("hardware", Some(format!("{}, {} compute units", info.kind, info.compute_units))),
         ("architecture", info.architecture.clone()),
         ("driver", Some(info.driver.clone())),
+        ("languages", Some(languages.join(", "))),
         ("memory", Some(format!("{memory}, up to {largest} in a buffer"))),
         ("group", Some(format!("up to {} items and {local} of local memory", info.max_group_size))),
         ("subgroup", info.subgroup_size.map(|size| format!("{size} items"))),

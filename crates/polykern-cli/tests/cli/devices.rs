@@ -1,3 +1,5 @@
+use serde_json::json;
+
 use crate::harness::{Folder, devices, finish};
 
 #[test]
@@ -7,8 +9,10 @@ fn lists_what_the_library_finds() {
     assert_eq!(json["version"], 1);
     let listed = json["devices"].as_array().unwrap();
     assert_eq!(listed.len(), devices().len());
+    assert_eq!(text.matches(", the portable dialect\n").count(), listed.len(), "{text}");
     for (id, _) in devices() {
         let device = listed.iter().find(|device| device["id"] == id).unwrap();
+        assert_eq!(device["languages"], json!([device["backend"], "portable"]));
         assert!(device["memory"].as_u64().unwrap() > 0);
         assert!(text.contains(&format!("{id}  {}\n", device["name"].as_str().unwrap())), "{text}");
     }

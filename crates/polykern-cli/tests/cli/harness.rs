@@ -33,6 +33,15 @@ pub(crate) fn devices() -> Vec<(String, Language)> {
     all.iter().map(|device| (device.id().to_owned(), device.info().language)).collect()
 }
 
+/// The file `stem` in the language that a device's compiler is given.
+pub(crate) fn native(stem: &str, language: Language) -> String {
+    match language {
+        Language::Cuda => format!("{stem}.cu"),
+        Language::OpenCl => format!("{stem}.cl"),
+        other => panic!("the tests have no files in {other}"),
+    }
+}
+
 /// A temporary folder that holds the kernels and the arrays.
 pub(crate) struct Folder(TempDir);
 

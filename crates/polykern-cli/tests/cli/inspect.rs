@@ -65,7 +65,11 @@ fn a_compile_error_names_the_file_and_line() {
     let folder = Folder::new();
     folder.write("broken.pk", "KERNEL void k(GLOBAL int* p) {\n\n    *p = undeclared;\n}\n");
     for (id, language) in devices() {
-        let position = if language == Language::Cuda { "broken.pk(3)" } else { "broken.pk:3" };
+        let position = match language {
+            Language::Cuda => "broken.pk(3)",
+            Language::OpenCl => "broken.pk:3",
+            other => panic!("the form of messages about {other} is not known"),
+        };
         folder.refuses(&format!("inspect broken.pk --device {id}"), 1, position);
     }
     folder.refuses("inspect absent.pk", 1, "absent.pk");

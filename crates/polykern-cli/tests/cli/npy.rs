@@ -1,8 +1,8 @@
 use std::fs;
 
-use polykern::{Language, discover};
+use polykern::discover;
 
-use crate::harness::{Folder, devices};
+use crate::harness::{Folder, devices, native};
 
 /// Runs a kernel on every device, and compares the buffer `name` with NumPy's result.
 #[track_caller]
@@ -142,7 +142,7 @@ fn a_large_file_is_swapped_reordered_converted_and_padded_without_a_seam() {
     let moved = (0..3 * ROWS).flat_map(|index| (index as f32 + 1.0).to_le_bytes());
     folder.write("moved.npy", array("<f4", &format!("({ROWS}, 3)"), &Vec::from_iter(moved)));
     for (id, language) in devices() {
-        let source = if language == Language::Cuda { "native.cu" } else { "native.cl" };
+        let source = native("native", language);
         folder.stdout(&format!(
             "run {source} translate --exact {ROWS} points=in.npy by=1,1,1 --save points=out.npy \
              --device {id}"

@@ -4,7 +4,7 @@ use std::fs;
 
 use polykern::Language;
 
-use crate::harness::{Folder, devices, finish};
+use crate::harness::{Folder, devices, finish, native};
 
 const MANIFEST: &str = r#"version = 1
 include_dirs = ["my headers"]
@@ -94,7 +94,7 @@ fn emitted_files_stand_alone() {
 
     fs::remove_dir_all(folder.path("my headers")).unwrap();
     for (id, language) in devices() {
-        let file = if language == Language::Cuda { "out/times.cu" } else { "out/times.cl" };
+        let file = native("out/times", language);
         let line =
             format!("run {file} times --device {id} --groups 1 --group-size 2 x=1,2 --print x");
         assert_eq!(folder.stdout(&line), "x = [5, 10]\n");
@@ -117,11 +117,13 @@ fn emit_never_overwrites_a_source() {
 fn a_drafted_manifest_passes_the_check() {
     let folder = project();
     let on_devices = devices().into_iter().flat_map(|(id, language)| {
-        let native = if language == Language::Cuda { "native.cu" } else { "native.cl" };
-        ["portable.pk", native].map(|file| (file, format!("--device {id}")))
+        ["portable.pk".to_owned(), native("native", language)]
+            .map(|file| (file, format!("--device {id}")))
     });
     let for_target = ["portable.pk", "native.cu --instantiate ns::reverse<short> -D UNUSED=1"];
-    for (file, place) in on_devices.chain(for_target.map(|file| (file, "--target sm_90".into()))) {
+    for (file, place) in
+        on_devices.chain(for_target.map(|file| (file.into(), "--target sm_90".into())))
+    {
         let count = folder.json(&format!("inspect {file} {place} --json"))["kernels"]
             .as_array()
             .unwrap()

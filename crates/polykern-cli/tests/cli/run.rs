@@ -1,6 +1,6 @@
 use polykern::Language;
 
-use crate::harness::{Folder, devices, finish};
+use crate::harness::{Folder, devices, finish, native};
 
 const SAXPY: &str = "run portable.pk saxpy --cover 3 y=zeros:3 x=1,2,3 a=2 n=3 --print y";
 
@@ -12,10 +12,6 @@ fn check(arguments: &str, expected: &str) {
         let printed = folder.stdout(&format!("run portable.pk {arguments} --device {id}"));
         assert_eq!(printed.trim_end(), expected, "{arguments} on {id}");
     }
-}
-
-fn native_file(language: Language) -> &'static str {
-    if language == Language::Cuda { "native.cu" } else { "native.cl" }
 }
 
 #[test]
@@ -54,7 +50,7 @@ fn grids_have_up_to_three_dimensions() {
 fn native_files_run_on_their_own_backend() {
     let folder = Folder::new();
     for (id, language) in devices() {
-        let file = native_file(language);
+        let file = native("native", language);
         let run = |rest: &str| folder.stdout(&format!("run {file} {rest} --device {id}"));
         run("translate --exact 2 points=points.npy by=10,20,30 --save points=out.npy");
         folder.assert_same_array("out.npy", "points_moved.npy");
@@ -78,7 +74,7 @@ fn all_runs_where_the_language_does_and_names_the_rest() {
     for wanted in [Language::Cuda, Language::OpenCl] {
         let line = format!(
             "run {} translate --exact 1 points=1,2,3 by=1,1,1 --print points --device all",
-            native_file(wanted)
+            native("native", wanted)
         );
         let can_run = devices().iter().any(|(_, language)| *language == wanted);
         let (stdout, stderr) = finish(&mut folder.command(&line), if can_run { 0 } else { 1 });

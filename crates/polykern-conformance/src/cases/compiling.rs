@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::UNIX_EPOCH;
 
-use polykern::{ErrorKind, Grid, Language, Module, Source, args};
+use polykern::{ErrorKind, Grid, Module, Source, args};
 
 use crate::check::{Check, ensure, equal, mentions, refused};
 use crate::{Case, Fixture};
@@ -159,11 +159,19 @@ fn bad_option(t: &Fixture) -> Check {
 }
 
 fn other_language(t: &Fixture) -> Check {
-    let source = match t.info().language {
-        Language::Cuda => Source::opencl("other.cl", "__kernel void other() {}"),
-        _ => Source::cuda("other.cu", "__global__ void other() {}"),
-    };
-    refused(t.device.compile(&source), ErrorKind::Unsupported, &[source.name(), "portable"])
+    for source in [
+        Source::portable("other.pk", "KERNEL void other() {}"),
+        Source::opencl("other.cl", "__kernel void other() {}"),
+        Source::cuda("other.cu", "__global__ void other() {}"),
+    ] {
+        let compiled = t.device.compile(&source);
+        if t.info().takes(source.language()) {
+            equal(compiled?.kernels().len(), 1)?;
+        } else {
+            refused(compiled, ErrorKind::Unsupported, &[source.name(), "portable"])?;
+        }
+    }
+    Ok(())
 }
 
 fn no_kernels(t: &Fixture) -> Check {

@@ -135,7 +135,8 @@ fn differs_when_off(t: &Fixture) -> Check {
 fn contradicting_option(t: &Fixture) -> Check {
     let option = match t.info().language {
         Language::Cuda => "--use_fast_math",
-        _ => "-cl-fast-relaxed-math",
+        Language::OpenCl => "-cl-fast-relaxed-math",
+        _ => return Err(Stop::skip("a compiler with options")),
     };
     let compiled = t.device.compile(&DETERMINISTIC.source().option(option));
     refused(compiled, ErrorKind::Invalid, &[option, "contradicts deterministic mode"])

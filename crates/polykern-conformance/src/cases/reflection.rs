@@ -20,7 +20,7 @@ pub(super) fn cases() -> Vec<Case> {
         let case = Case::new(format!("reflection/{}", file.name()), move |t| {
             file.check_reflection(t.module(&file)?.kernels())
         });
-        list.push(file.language().into_iter().fold(case, Case::needs));
+        list.push(case.needs(file.language()));
     }
     list
 }

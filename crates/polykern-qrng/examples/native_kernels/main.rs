@@ -16,12 +16,13 @@ const RUNS: u32 = 20;
 
 fn main() -> Result<()> {
     let device = Device::best()?;
-    let is_cuda = device.info().language == Language::Cuda;
-    let source = if is_cuda {
+    let source = if device.info().takes(Language::Cuda) {
         Source::cuda("kernels.cu", include_str!("kernels.cu"))
     } else {
+        // A device that takes neither says so when this is compiled.
         Source::opencl("kernels.cl", include_str!("kernels.cl"))
     };
+    let is_cuda = source.language() == Language::Cuda;
     let source = source.header("formulas.h", include_str!("formulas.h"));
     let module =
         device.compile(&source.define("DIMENSIONS", DIMENSIONS).define("DIGITS", DIGITS))?;

@@ -8,6 +8,7 @@ use polykern_core::{KernelInfo, Language, MathMode, Type};
 
 use super::{RESERVED, VERSION};
 use crate::project::Arg;
+use crate::project::target::Toolchain;
 use crate::{Project, Source};
 
 impl Project {
@@ -70,9 +71,8 @@ fn shared_keys(source: &Source, language: Language) -> String {
     for define in source.defines.values() {
         keys += &format!("defines.{} = {}\n", string(&define.head), string(&define.value));
     }
-    if !source.options.is_empty() {
-        let backend = if language == Language::Cuda { "cuda" } else { "opencl" };
-        keys += &format!("{backend}.options = {}\n", array(&source.options));
+    if let Some(toolchain) = Toolchain::of(language).filter(|_| !source.options.is_empty()) {
+        keys += &format!("{}.options = {}\n", toolchain.key(), array(&source.options));
     }
     keys
 }

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use polykern_core::{Language, Result, bail};
+use polykern_core::{Result, bail};
 use polykern_lang::lex::HeaderName;
 
 use super::schema::{Manifest, Table, Text};
 use super::{Lines, limits};
 use crate::includes::{File, Includes, Scope, SearchPath, clean_name};
+use crate::project::target::Toolchain;
 use crate::text::{self, MAX_SOURCE_BYTES};
 use crate::{Project, attributes};
 
@@ -143,9 +144,12 @@ impl<'a> Files<'a> {
     /// Moves the files into `project`, marked where its kernels' attributes go.
     pub(super) fn embed(mut self, project: &mut Project) -> Result<()> {
         let with_attributes: Vec<_> = (project.kernels.iter())
-            .flat_map(|spec| [Language::Cuda, Language::OpenCl].map(|language| (spec, language)))
-            .filter_map(|(spec, language)| {
-                Some((spec, spec.backend(language), spec.dialect(language)?))
+            .flat_map(|spec| {
+                [Toolchain::Cuda, Toolchain::OpenCl].map(|toolchain| (spec, toolchain))
+            })
+            .filter_map(|(spec, toolchain)| {
+                let (language, backend) = spec.source_for(toolchain)?;
+                Some((spec, backend, language))
             })
             .filter(|(spec, backend, _)| {
                 !spec.group_size.is_empty() || !backend.attributes.is_empty()
@@ -165,13 +169,13 @@ impl<'a> Files<'a> {
                 reach.iter().flat_map(|file| &marked_in[file]).cloned().collect();
             project.marked.insert(name, functions.into_iter().collect());
         }
-        for (spec, backend, dialect) in with_attributes {
+        for (spec, backend, language) in with_attributes {
             let function = backend.function().to_owned();
             if !spec
-                .files_in(dialect)
+                .files_in(language)
                 .any(|file| project.marked[file].binary_search(&function).is_ok())
             {
-                let files = spec.files_in(dialect).collect::<Vec<_>>().join(", ");
+                let files = spec.files_in(language).collect::<Vec<_>>().join(", ");
                 bail!(
                     Invalid,
                     "{}: kernel `{}` has launch bounds or attributes, which go into `void {function}(`, \

@@ -7,8 +7,8 @@ use super::files::Files;
 use super::schema::{self, Text};
 use super::{Lines, bounds, params};
 use crate::define::Define;
+use crate::project::target::Toolchain;
 use crate::project::{BackendSpec, KernelSpec, Param};
-use crate::source::Dialect;
 use crate::text::is_identifier;
 
 pub(super) fn read(
@@ -81,8 +81,8 @@ fn backend(table: &schema::Backend, entry: &Text, lines: &Lines) -> Result<Backe
 
 fn check_sources(spec: &KernelSpec) -> Result<()> {
     let name = &spec.name;
-    let on_opencl = spec.dialect(Language::OpenCl).is_some();
-    if !on_opencl && spec.dialect(Language::Cuda).is_none() {
+    let on_opencl = spec.source_for(Toolchain::OpenCl).is_some();
+    if !on_opencl && spec.source_for(Toolchain::Cuda).is_none() {
         bail!(Invalid, "kernel `{name}` has no .pk, .cu or .cl source");
     }
     if on_opencl && !is_identifier(&spec.opencl.entry) {
@@ -94,7 +94,7 @@ fn check_sources(spec: &KernelSpec) -> Result<()> {
     }
     let has_three_lanes =
         spec.args.iter().any(|arg| matches!(arg.ty.element(), Some(Type::Vector(_, 3))));
-    if has_three_lanes && on_opencl && spec.has_source(Dialect::Native(Language::Cuda)) {
+    if has_three_lanes && on_opencl && spec.has_source(Language::Cuda) {
         bail!(
             Invalid,
             "kernel `{name}` takes a vector of 3 lanes, which has another size in a .cu file than \

@@ -9,7 +9,7 @@ use polykern_core::{Result, bail};
 use super::schema::Table;
 use super::{Lines, limits};
 use crate::define::Define;
-use crate::project::params::plain_architecture;
+use crate::project::target::plain_architecture;
 use crate::project::{Param, Value};
 
 /// Reads the project's parameters, or those of the kernel with this index and name.

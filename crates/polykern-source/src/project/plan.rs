@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use polykern_core::{Language, MathMode, Result, bail, error};
 
+use super::target::Toolchain;
 use super::{BackendSpec, KernelSpec, Param, Project, Target, UnitPer, Value};
-use crate::Source;
 use crate::attributes::macro_name;
 use crate::includes::{Scope, SearchPath};
-use crate::source::Dialect;
+use crate::{Source, language_of};
 
 /// The most work items in a group on any device that is known.
 const MAX_GROUP_SIZE: usize = 8192;
@@ -53,7 +53,7 @@ pub(crate) type Defines<'a> = BTreeMap<&'a str, &'a Value>;
 /// What kernels must agree on to share a unit.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Options<'a> {
-    pub(super) dialect: Dialect,
+    pub(super) language: Language,
     pub(super) math: MathMode,
     defines: Defines<'a>,
     pub(super) arguments: &'a [String],
@@ -136,7 +136,8 @@ impl Project {
             let params = [None, Some(index)].into_iter().filter_map(|key| by_kernel.get(&key));
             let mut defines: Defines<'_> = params.flat_map(Defines::clone).collect();
             defines.extend(spec.defines.iter().map(|(name, value)| (name.as_str(), value)));
-            Member::new(self, spec, target, defines)
+            let Some(toolchain) = target.toolchain else { return Ok(None) };
+            Member::new(self, spec, toolchain, defines)
                 .map_err(|error| error.context(format!("{}: kernel `{}`", spec.place, spec.name)))
         };
         self.kernels.iter().enumerate().map(member).collect()
@@ -164,12 +165,12 @@ impl Project {
             .collect();
         let text: String = files.iter().map(|file| format!("#include \"{file}\"\n")).collect();
         // With no folder in the unit's name, its includes start at the manifest's folder.
-        let main = files.iter().rfind(|file| Dialect::of(file).is_some()).unwrap_or(&"");
+        let main = files.iter().rfind(|file| language_of(file).is_some()).unwrap_or(&"");
         let name = format!("unit of {}", main.rsplit('/').next().unwrap_or_default());
         let search =
             SearchPath { headers: texts, dirs: self.include_dirs.clone(), scope: Scope::Embedded };
         let mut source =
-            Source::new(options.dialect, name, &text).with_search_path(search).math(options.math);
+            Source::new(options.language, name, text).with_search_path(search).math(options.math);
         for (name, value) in &options.defines {
             source = source.define(*name, value);
         }
@@ -197,15 +198,10 @@ impl<'a> Member<'a> {
     fn new(
         project: &Project,
         spec: &'a KernelSpec,
-        target: &Target,
+        toolchain: Toolchain,
         defines: Defines<'a>,
     ) -> Result<Option<Self>> {
-        let (dialect, backend) = if target.hip && spec.has_source(Dialect::Portable) {
-            (Some(Dialect::Portable), &spec.hip)
-        } else {
-            (spec.dialect(target.language), spec.backend(target.language))
-        };
-        let Some(dialect) = dialect else { return Ok(None) };
+        let Some((language, backend)) = spec.source_for(toolchain) else { return Ok(None) };
 
         let group_size = group_size(&spec.group_size, &defines)?;
         let min_groups =
@@ -213,20 +209,25 @@ impl<'a> Member<'a> {
         // Of two required sizes, OpenCL compilers differ in which they keep. It must be the source's,
         // so that a manifest that contradicts it is found out.
         let is_stated =
-            target.language != Language::Cuda && project.sized.contains(backend.function());
-        let bounds = group_size.filter(|_| !is_stated).map(|[x, y, z]| match min_groups {
-            _ if target.language != Language::Cuda => {
-                format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))")
-            }
-            Some(least) if !target.hip => format!("__launch_bounds__({}, {least})", x * y * z),
-            _ => format!("__launch_bounds__({})", x * y * z),
-        });
+            toolchain == Toolchain::OpenCl && project.sized.contains(backend.function());
+        let bounds =
+            group_size.filter(|_| !is_stated).map(|[x, y, z]| match (toolchain, min_groups) {
+                (Toolchain::OpenCl, _) => {
+                    format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))")
+                }
+                (Toolchain::Cuda, Some(least)) => {
+                    format!("__launch_bounds__({}, {least})", x * y * z)
+                }
+                (Toolchain::Cuda | Toolchain::Hip, _) => {
+                    format!("__launch_bounds__({})", x * y * z)
+                }
+            });
         let attributes: Vec<_> = bounds.iter().chain(&backend.attributes).cloned().collect();
         Ok(Some(Self {
             spec,
             backend,
-            options: Options { dialect, math: spec.math, defines, arguments: &backend.options },
-            files: spec.files_in(dialect).collect(),
+            options: Options { language, math: spec.math, defines, arguments: &backend.options },
+            files: spec.files_in(language).collect(),
             group_size,
             attributes: attributes.join(" "),
         }))

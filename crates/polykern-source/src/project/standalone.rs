@@ -9,13 +9,15 @@ use polykern_lang::lex::Lexer;
 
 use super::excerpt::Excerpts;
 use super::plan::Member;
+use super::target::Toolchain;
 use super::{KernelSpec, Project, Target};
-use crate::source::Dialect;
+use crate::language_of;
 
 impl Project {
     /// For each kernel that has a source for `target`, a file that compiles by itself. Its first
     /// line gives the compiler's options, after `// Options:`.
     pub fn standalone(&self, target: &Target) -> Result<Vec<(&KernelSpec, String)>> {
+        let Some(toolchain) = target.toolchain else { return Ok(Vec::new()) };
         let values = self.values_for(target);
         let members = self.members(target, &values)?;
         let functions = self.uncalled(members.iter().flatten());
@@ -37,9 +39,10 @@ impl Project {
             let has = |other: &str| other == function || !cut.iter().any(|it| it.leaves_out(other));
             let source = self.source_with(&[member], texts, has);
             let options: String =
-                options(member, target).flat_map(|option| [" ", option]).collect();
-            let runtime = if target.hip { "#include <hip/hip_runtime.h>\n" } else { "" };
-            let body = source.to_standalone(target.language)?;
+                options(member, toolchain).flat_map(|option| [" ", option]).collect();
+            let runtime =
+                if toolchain == Toolchain::Hip { "#include <hip/hip_runtime.h>\n" } else { "" };
+            let body = source.to_standalone(toolchain.language())?;
             files.push((spec, format!("// Options:{options}\n{runtime}{body}")));
         }
         Ok(files)
@@ -50,14 +53,14 @@ impl Project {
         let mut functions: HashSet<_> = members.map(|member| member.backend.function()).collect();
         let mut seen = HashSet::new();
         for (name, text) in self.files.iter() {
-            let dialect = Dialect::of(name);
+            let language = language_of(name);
             for token in Lexer::new(text) {
                 if token.raw == "##" {
                     return HashSet::new();
                 }
                 // A header may be part of any file.
                 if functions.contains(token.raw)
-                    && (dialect.is_none() || !seen.insert((dialect, token.raw)))
+                    && (language.is_none() || !seen.insert((language, token.raw)))
                 {
                     functions.remove(token.raw);
                 }
@@ -68,11 +71,11 @@ impl Project {
 }
 
 /// What nvcc, hipcc or an OpenCL compiler needs beyond its defaults.
-fn options<'a>(member: &Member<'a>, target: &Target) -> impl Iterator<Item = &'a str> {
-    let [fast, deterministic] = match target.language {
-        _ if target.hip => ["-ffast-math -fno-finite-math-only", "-ffp-contract=off"],
-        Language::Cuda => ["--use_fast_math", "--fmad=false"],
-        _ => [FAST_OPTIONS, DETERMINISTIC_OPTIONS],
+fn options<'a>(member: &Member<'a>, toolchain: Toolchain) -> impl Iterator<Item = &'a str> {
+    let [fast, deterministic] = match toolchain {
+        Toolchain::Hip => ["-ffast-math -fno-finite-math-only", "-ffp-contract=off"],
+        Toolchain::Cuda => ["--use_fast_math", "--fmad=false"],
+        Toolchain::OpenCl => [FAST_OPTIONS, DETERMINISTIC_OPTIONS],
     };
     let math = match member.options.math {
         MathMode::Fast => Some(fast),
@@ -80,7 +83,12 @@ fn options<'a>(member: &Member<'a>, target: &Target) -> impl Iterator<Item = &'a
         _ => None,
     };
     let has_cpp_prelude =
-        member.options.dialect == Dialect::Portable && target.language == Language::Cuda;
-    let own = member.options.arguments.iter().filter(|_| !target.hip).map(String::as_str);
+        member.options.language == Language::Portable && toolchain.language() == Language::Cuda;
+    let own = member
+        .options
+        .arguments
+        .iter()
+        .filter(move |_| toolchain != Toolchain::Hip)
+        .map(String::as_str);
     has_cpp_prelude.then_some("-std=c++17").into_iter().chain(math).chain(own)
 }

@@ -5,7 +5,6 @@ use serde::Serialize;
 
 use crate::Source;
 use crate::includes::Includes;
-use crate::source::Dialect;
 
 impl Source {
     /// A hash of `context` and of all that the user gave: texts, defines and options. It leaves out
@@ -37,7 +36,7 @@ impl Source {
             .map(|file| (&*file.text, Vec::from_iter(file.included())))
             .collect();
         let defines: Vec<_> = self.defines.values().map(|it| (&it.head, &it.value)).collect();
-        let is_portable = self.dialect == Dialect::Portable;
+        let is_portable = self.language() == Language::Portable;
         let settings = (is_portable, defines, &self.options, &self.instantiations, self.math);
         let json = serde_json::to_vec(&(files, settings, context));
         let json = json.map_err(|cause| error!(Invalid, "cannot hash {}: {cause}", self.name()))?;

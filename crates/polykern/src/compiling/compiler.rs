@@ -43,7 +43,7 @@ impl Compiler {
         &self.target
     }
 
-    /// The language that it takes, besides the portable dialect.
+    /// The language that it is given. [`Source::runs_on`] tells which sources it takes.
     pub fn language(&self) -> Language {
         self.raw.language()
     }

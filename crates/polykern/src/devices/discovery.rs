@@ -6,6 +6,7 @@ use polykern_core::{Backend, bail, error};
 
 use super::Device;
 use super::selector::{Filter, Selector};
+use crate::pooling::with_languages;
 use crate::threads::{Mutex, lock};
 use crate::{DeviceInfo, DeviceKind, Error, Result};
 
@@ -100,7 +101,7 @@ impl Discovery {
             Ok(infos) => {
                 self.devices.extend(infos.into_iter().enumerate().map(|(index, info)| {
                     let id = format!("{}:{index}", backend.name());
-                    FoundDevice { backend: backend.clone(), index, id, info }
+                    FoundDevice { backend: backend.clone(), index, id, info: with_languages(info) }
                 }));
                 return;
             }

@@ -14,7 +14,7 @@ pub(crate) struct Driver {
 
 impl Driver {
     pub(crate) fn new(id: String, raw: Box<dyn backend::Device>) -> Self {
-        let info = raw.info().clone();
+        let info = with_languages(raw.info().clone());
         let schedule = Schedule::new(&id, &info);
         Self { raw: Deferred::new(&schedule, raw, 0), id, info, schedule }
     }
@@ -33,6 +33,12 @@ impl Driver {
     pub(crate) fn defer<T: Send>(&self, object: T, bytes: usize) -> Deferred<T> {
         Deferred::new(&self.schedule, object, bytes)
     }
+}
+
+/// Adds to a backend's facts about a device the languages that polykern can hand to its compiler.
+pub(crate) fn with_languages(mut info: DeviceInfo) -> DeviceInfo {
+    info.languages = polykern_source::languages_for(info.language).to_vec();
+    info
 }
 
 impl fmt::Display for Driver {

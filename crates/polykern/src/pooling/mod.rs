@@ -6,7 +6,7 @@ mod pool;
 mod staging;
 mod upload_ring;
 
-pub(crate) use self::driver::Driver;
+pub(crate) use self::driver::{Driver, with_languages};
 pub(crate) use self::pinned::Pinned;
 pub use self::pool::PoolStats;
 pub(crate) use self::pool::{Block, Pool};

@@ -59,8 +59,8 @@ fn sample<const N: usize>(t: &Fixture, file: &KernelFile, extent: [usize; N], mo
     let (kernel, sampler) = (t.kernel(file, &format!("sample{N}d"))?, mode.sampler());
     let texture = image.with_sampler(sampler);
     let args: &[&dyn Argument] = match file.language() {
-        None => &[&colors, &at, &image, &sampler],
-        Some(_) => &[&colors, &at, &texture],
+        Language::Cuda => &[&colors, &at, &texture],
+        _ => &[&colors, &at, &image, &sampler],
     };
     t.launch(&kernel, Grid::groups(POSITIONS, 1), args)?;
     scene.check(mode, t.queue.download(&colors)?)
