@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use libfuzzer_sys::{Corpus, fuzz_target};
-use polykern_core::Language;
-use polykern_source::Project;
-use polykern_source::project::Target;
+use polykern::project::Target;
+use polykern::{Language, Project};
 
 /// Beside the files that the seeds name.
 static MANIFEST: LazyLock<PathBuf> = LazyLock::new(|| {

@@ -4,14 +4,14 @@
 
 use std::sync::LazyLock;
 
-use polykern_core::Language;
-use polykern_source::{CacheKey, Prebuilt, Project, Source};
+use polykern::{Language, Prebuilt, Project, Source};
+use polykern_formats::CacheKey;
 
 /// The key and the source of the seeds.
 const KEY: &str = "05d6a98bf4ceebb10b0addcd2464dd21eae3aa11fae0436eaca067543736d3d4";
 static SAXPY: LazyLock<Source> = LazyLock::new(|| {
     let manifest =
-        concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/polykern-source/tests/stored/saxpy.toml");
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/polykern-project/tests/prebuilt/saxpy.toml");
     let project = Project::load(manifest).unwrap();
     project.plans_to_prebuild(Language::Cuda, "sm_90").unwrap()[0].units[0].source.clone()
 });

@@ -14,12 +14,15 @@ const TARGETS: &[(&str, &[&str])] = &[
     ("dwarf", &["fuzz/seeds/dwarf"]),
     ("host_code", &["fuzz/seeds/host_code"]),
     ("includes", &["fuzz/seeds/includes"]),
-    ("manifest", &["crates/polykern-source/tests/samples"]),
+    ("manifest", &["crates/polykern-project/tests/samples"]),
     ("npy", &["crates/polykern-cli/tests/cli/arrays"]),
     ("obj", &["crates/polykern-subdiv/tests/subdiv/meshes"]),
     ("opencl", &["fuzz/seeds/opencl"]),
     ("selectors", &["fuzz/seeds/selectors"]),
-    ("stored", &["crates/polykern-source/tests/stored"]),
+    (
+        "stored",
+        &["crates/polykern-formats/tests/samples", "crates/polykern-project/tests/prebuilt"],
+    ),
     ("tuning", &["crates/polykern/tests/samples"]),
     ("values", &["fuzz/seeds/values"]),
 ];

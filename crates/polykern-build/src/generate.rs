@@ -1,8 +1,7 @@
 //! The generated module: `KernelId`, `Params` and `Kernels`.
 
 use polykern_core::{Result, error};
-use polykern_source::Project;
-use polykern_source::project::{Param, Value};
+use polykern_project::{Param, Project, Value};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 

@@ -1,8 +1,7 @@
 //! One kernel's typed launcher.
 
 use polykern_core::{Result, Scalar, Type, bail, error};
-use polykern_source::Project;
-use polykern_source::project::{ArgType, KernelSpec};
+use polykern_project::{ArgType, KernelSpec, Project};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 

@@ -23,7 +23,8 @@ use std::{env, fs};
 
 pub use polykern_core::{Error, Result};
 use polykern_core::{Language, bail, error};
-use polykern_source::{Prebuilt, Project};
+use polykern_formats::Prebuilt;
+use polykern_project::Project;
 
 /// Embeds a manifest's sources and headers, and generates its Rust API. Cargo runs the build
 /// script again when one of them changes.
@@ -141,7 +142,7 @@ mod tests {
         let check = |project| current_prebuilt(&manifest, &project, &file).map(drop);
         assert!(check(load(2, "old")).unwrap_err().to_string().contains("polykern compile"));
 
-        let writer = polykern_source::PrebuiltWriter::default();
+        let writer = polykern_formats::PrebuiltWriter::default();
         for plan in load(2, "old").plans_to_prebuild(Language::Cuda, "sm_90").unwrap() {
             let binary = polykern_core::Binary::default();
             writer.add(&plan.units[0].source, Language::Cuda, "sm_90", &binary).unwrap();

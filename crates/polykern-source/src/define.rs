@@ -16,26 +16,25 @@ impl Define {
     pub(crate) fn name(&self) -> &str {
         self.head.split_once('(').map_or(&self.head, |(name, _)| name)
     }
+}
 
-    /// The `#define` line, once it is certain to define this macro and do nothing else.
-    pub(crate) fn to_line(&self) -> Result<String> {
-        let Self { head, value } = self;
-        if !is_macro_head(head) {
-            bail!(Invalid, "cannot define {head:?}: a macro's name must be an identifier");
-        }
-        let line = format!("#define {head} {value}\n");
-        let stays_on_its_line = !value.contains(['\n', '\r', '\0'])
-            && !value.trim_end().ends_with("??/")
-            && is_all_tokens(&line);
-        if !stays_on_its_line {
-            bail!(
-                Invalid,
-                "cannot define `{head}` as {value:?}: a value must be one line, with no comment \
-                 and no backslash at its end"
-            );
-        }
-        Ok(line)
+/// The `#define` line, once it is certain to define the macro `head` and do nothing else.
+pub fn define_line(head: &str, value: &str) -> Result<String> {
+    if !is_macro_head(head) {
+        bail!(Invalid, "cannot define {head:?}: a macro's name must be an identifier");
     }
+    let line = format!("#define {head} {value}\n");
+    let stays_on_its_line = !value.contains(['\n', '\r', '\0'])
+        && !value.trim_end().ends_with("??/")
+        && is_all_tokens(&line);
+    if !stays_on_its_line {
+        bail!(
+            Invalid,
+            "cannot define `{head}` as {value:?}: a value must be one line, with no comment \
+             and no backslash at its end"
+        );
+    }
+    Ok(line)
 }
 
 /// Whether a line has no comment, and ends at its line break.

@@ -67,7 +67,6 @@ pub(crate) enum Scope {
     #[default]
     Open,
     /// A file, named relative to this folder: a project as it is read.
-    #[cfg(feature = "manifest")]
     Folder(PathBuf),
     /// A header in memory: the same project once it is embedded.
     Embedded,
@@ -116,7 +115,6 @@ impl SearchPath {
                     .chain(absolute.into_iter().chain(in_dirs()).map(|path| (path.clone(), path)))
                     .find_map(on_disk)
             }),
-            #[cfg(feature = "manifest")]
             Scope::Folder(root) => {
                 names.find_map(|name| on_disk((name.clone().into(), root.join(name))))
             }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use polykern_core::{Header, Language, MathMode, Result, Unit, bail};
 
-use crate::define::Define;
+use crate::define::{Define, define_line};
 use crate::includes::{Includes, SearchPath, clean_name};
 use crate::language::{language_of, language_of_header, languages_for};
 use crate::render;
@@ -201,7 +201,8 @@ impl Source {
     }
 
     /// One text that `nvcc`, `hipcc` or an OpenCL compiler builds with no other file of the user's.
-    pub(crate) fn to_standalone(&self, language: Language) -> Result<String> {
+    #[doc(hidden)]
+    pub fn to_standalone(&self, language: Language) -> Result<String> {
         let includes = self.checked_includes(language)?;
         let mut text = self.preamble(language, Some(&includes))?;
         if self.math == MathMode::Deterministic && language == Language::OpenCl {
@@ -274,8 +275,9 @@ impl Source {
         let lines = |for_prelude: bool| {
             (self.defines.values())
                 .filter(|define| define.name().starts_with("PK_") == for_prelude)
-                .map(|define| define.to_line().map_err(|error| error.context(&self.name)))
+                .map(|define| define_line(&define.head, &define.value))
                 .collect::<Result<String>>()
+                .map_err(|error| error.context(&self.name))
         };
         let (early, late) = (lines(true)?, lines(false)?);
         text += &early;

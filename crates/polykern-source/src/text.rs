@@ -10,7 +10,7 @@ use polykern_core::{Result, bail, error};
 pub(crate) const MAX_SOURCE_BYTES: usize = 64 << 20;
 
 /// Reads and decodes a file of at most `limit` bytes.
-pub(crate) fn read(path: &Path, limit: usize) -> Result<String> {
+pub fn read(path: &Path, limit: usize) -> Result<String> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
@@ -43,11 +43,12 @@ pub(crate) fn string_literal(text: &str) -> String {
 }
 
 /// Splits `text` after its leading letters, digits and underscores.
-pub(crate) fn split_word(text: &str) -> (&str, &str) {
+pub fn split_word(text: &str) -> (&str, &str) {
     let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());
     text.split_at(end)
 }
 
-pub(crate) fn is_identifier(text: &str) -> bool {
+/// Whether `text` is a name in C.
+pub fn is_identifier(text: &str) -> bool {
     text.starts_with(|c: char| !c.is_ascii_digit()) && split_word(text).1.is_empty()
 }

@@ -69,7 +69,10 @@ pub use polykern_core::{
     DriverStatus, Error, ErrorKind, Filter, GlobalInfo, ImageInfo, Interface, KernelInfo,
     KernelLimits, Language, MathMode, RawBuffer, RawContext, RawQueue, Result, Scalar, Type,
 };
-pub use polykern_source::{Prebuilt, PrebuiltWriter, Project, Source, project};
+pub use polykern_formats::{Prebuilt, PrebuiltWriter};
+#[doc(inline)]
+pub use polykern_project::{self as project, Project};
+pub use polykern_source::Source;
 
 pub use self::caching::{Cache, CacheUsage};
 #[doc(hidden)]

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use polykern::{Cache, Capability, ErrorKind, Grid, Module, Origin, Source, args};
-use polykern_source::CacheKey;
+use polykern_formats::CacheKey;
 use tempfile::TempDir;
 
 use crate::check::{Check, Stop, equal, refused};

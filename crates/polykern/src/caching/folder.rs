@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use polykern_source::CacheKey;
+use polykern_formats::CacheKey;
 
 use crate::threads::{Mutex, lock};
 

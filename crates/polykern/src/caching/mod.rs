@@ -9,7 +9,7 @@ use std::{env, fmt};
 
 use etcetera::BaseStrategy;
 use polykern_core::{Unit, error};
-use polykern_source::CacheKey;
+use polykern_formats::CacheKey;
 
 pub use self::folder::CacheUsage;
 use self::folder::Folder;

@@ -32,7 +32,7 @@ impl Key {
         let language = device.language.to_string();
         let search = (kernel, &device.name, &language, size_class, space.description());
         // A header that the hash misses can make a winner slow, but not its code stale.
-        let fingerprint = source.fingerprint(device.language, &search)?;
+        let fingerprint = polykern_formats::fingerprint(source, device.language, &search)?;
         let (kernel, size_class) = (kernel.to_owned(), size_class.to_vec());
         Ok(Self { kernel, device: device.name.clone(), language, size_class, fingerprint })
     }

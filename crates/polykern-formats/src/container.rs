@@ -1,0 +1,75 @@
+//! What cache entries and prebuilt files share. Numbers are little-endian.
+//!
+//! A file is 8 bytes of magic, a `u32` version, the BLAKE3 hash of the body, and the body.
+//! A record is a `u64` length, that much JSON, and then raw bytes to its end.
+
+use polykern_core::{Binary, Interface, Result, bail, error};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// One kind of stored file.
+pub(crate) struct Format {
+    /// What messages call it.
+    pub(crate) name: &'static str,
+    pub(crate) magic: [u8; 8],
+    pub(crate) version: u32,
+}
+
+impl Format {
+    pub(crate) fn seal(&self, body: &[u8]) -> Vec<u8> {
+        [&self.magic[..], &self.version.to_le_bytes(), blake3::hash(body).as_bytes(), body].concat()
+    }
+
+    /// Checks a file, and gives its body.
+    pub(crate) fn unseal<'a>(&self, file: &'a [u8]) -> Result<&'a [u8]> {
+        let Self { name, magic, version } = self;
+        let Some((found, rest)) = file.strip_prefix(magic).and_then(<[u8]>::split_first_chunk)
+        else {
+            bail!(Invalid, "this is no {name} of polykern");
+        };
+        let found = u32::from_le_bytes(*found);
+        if found != *version {
+            bail!(Unsupported, "the {name} has version {found}, and this polykern reads {version}");
+        }
+        match rest.split_first_chunk::<{ blake3::OUT_LEN }>() {
+            Some((checksum, body)) if blake3::hash(body) == *checksum => Ok(body),
+            _ => bail!(Invalid, "the {name} is damaged or cut short"),
+        }
+    }
+}
+
+pub(crate) fn record(head: &impl Serialize, tail: &[u8]) -> Vec<u8> {
+    let head = serde_json::to_vec(head).expect("heads hold only strings, numbers and lists");
+    [&(head.len() as u64).to_le_bytes(), &head[..], tail].concat()
+}
+
+pub(crate) fn split_record<T: DeserializeOwned>(record: &[u8]) -> Result<(T, &[u8])> {
+    let (head, tail) = (record.split_first_chunk())
+        .and_then(|(length, rest)| {
+            rest.split_at_checked(u64::from_le_bytes(*length).try_into().ok()?)
+        })
+        .ok_or_else(|| error!(Invalid, "a record is cut short"))?;
+    let head = serde_json::from_slice(head);
+    Ok((head.map_err(|cause| error!(Invalid, "a record is not understood: {cause}"))?, tail))
+}
+
+/// What a [`Binary`] holds besides its code.
+#[derive(Serialize, Deserialize)]
+struct Description {
+    interface: Option<Interface>,
+    log: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    build_options: Option<String>,
+}
+
+pub(crate) fn pack(binary: &Binary) -> Vec<u8> {
+    let Binary { code, interface, log, build_options, .. } = binary.clone();
+    record(&Description { interface, log, build_options }, &code)
+}
+
+pub(crate) fn unpack(record: &[u8]) -> Result<Binary> {
+    let (Description { interface, log, build_options }, code) = split_record(record)?;
+    let mut binary = Binary::new(code.to_vec());
+    (binary.interface, binary.log, binary.build_options) = (interface, log, build_options);
+    Ok(binary)
+}
