@@ -24,7 +24,7 @@ pub const DETERMINISTIC_PRAGMA: &str = "#pragma OPENCL FP_CONTRACT OFF\n";
 /// What makes the portable dialect compile as OpenCL C 1.2. It goes in front of the source.
 pub const PRELUDE: &str = concat!(
     include_str!("../prelude/keywords.h"),
-    include_str!("../prelude/mends.h"),
+    include_str!("../prelude/workarounds.h"),
     include_str!("../prelude/vectors.h"),
     include_str!("../prelude/work_items.h"),
     include_str!("../prelude/sub_groups.h"),
