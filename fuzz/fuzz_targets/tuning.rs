@@ -2,13 +2,11 @@
 
 #![no_main]
 
-#[path = "../../crates/polykern/src/tune/record.rs"]
-mod record;
-
-use record::Record;
+use polykern_formats::tuning::Record;
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     if let Ok(record) = Record::read(file) {
+        // Without the indentation, which could take a file over the limit.
         assert_eq!(Record::read(&serde_json::to_vec(&record).unwrap()[..]).unwrap(), record);
     }
 });

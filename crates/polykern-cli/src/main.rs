@@ -3,6 +3,7 @@
 mod commands;
 mod files;
 mod interrupt;
+mod json;
 mod npy;
 mod number;
 mod options;

@@ -1,11 +1,10 @@
-//! What the user reads: stdout, notes, tables, JSON and progress bars.
+//! What the user reads: stdout, notes, tables and progress bars.
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
 
 use anyhow::{Error, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use serde::Serialize;
 use tabwriter::TabWriter;
 
 /// Standard output, where a reader that has left is no error: the command still writes its files,
@@ -79,18 +78,6 @@ pub(crate) fn table(out: &mut dyn Write, rows: impl IntoIterator<Item = String>)
         writeln!(table, "{}", row.trim_end())?;
     }
     table.flush()
-}
-
-/// Writes the fields of `body` as a JSON object, after the `version` of its format.
-pub(crate) fn json(out: &mut dyn Write, version: u32, body: impl Serialize) -> Result<()> {
-    #[derive(Serialize)]
-    struct Versioned<T> {
-        version: u32,
-        #[serde(flatten)]
-        body: T,
-    }
-    serde_json::to_writer_pretty(&mut *out, &Versioned { version, body })?;
-    Ok(writeln!(out)?)
 }
 
 /// A size such as `48 KiB` or `79.2 GiB`.

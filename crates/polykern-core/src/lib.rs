@@ -13,6 +13,8 @@ mod raw;
 mod reflection;
 mod types;
 mod unit;
+#[doc(hidden)]
+pub mod v1;
 
 pub use backend::{
     Backend, Buffer, Compiler, Device, Event, Graph, HostMemory, Kernel, Module, Queue, downcast,

@@ -20,7 +20,8 @@ impl CacheKey {
         if unit.reads_files {
             return None;
         }
-        // Through serde, so that a field added to `Unit` cannot be forgotten here.
+        // Through serde, so that a field added to `Unit` cannot be forgotten here. A key is only
+        // compared, and each release has keys of its own anyway.
         let unit = blake3::hash(&serde_json::to_vec(unit).ok()?);
         // With the versions in the key, programs of different ages do not evict each other's entries.
         let text = format!("{} {} {unit} {compiler}", FORMAT.version, env!("CARGO_PKG_VERSION"));

@@ -3,9 +3,9 @@
 //! A file is 8 bytes of magic, a `u32` version, the BLAKE3 hash of the body, and the body.
 //! A record is a `u64` length, that much JSON, and then raw bytes to its end.
 
-use polykern_core::{Binary, Interface, Result, bail, error};
+use polykern_core::{Binary, Result, bail, error, v1};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 /// One kind of stored file.
 pub(crate) struct Format {
@@ -53,23 +53,11 @@ pub(crate) fn split_record<T: DeserializeOwned>(record: &[u8]) -> Result<(T, &[u
     Ok((head.map_err(|cause| error!(Invalid, "a record is not understood: {cause}"))?, tail))
 }
 
-/// What a [`Binary`] holds besides its code.
-#[derive(Serialize, Deserialize)]
-struct Description {
-    interface: Option<Interface>,
-    log: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    build_options: Option<String>,
-}
-
 pub(crate) fn pack(binary: &Binary) -> Vec<u8> {
-    let Binary { code, interface, log, build_options, .. } = binary.clone();
-    record(&Description { interface, log, build_options }, &code)
+    record(&v1::Description::of(binary), &binary.code)
 }
 
 pub(crate) fn unpack(record: &[u8]) -> Result<Binary> {
-    let (Description { interface, log, build_options }, code) = split_record(record)?;
-    let mut binary = Binary::new(code.to_vec());
-    (binary.interface, binary.log, binary.build_options) = (interface, log, build_options);
-    Ok(binary)
+    let (description, code) = split_record::<v1::Description>(record)?;
+    Ok(description.with_code(code.to_vec()))
 }

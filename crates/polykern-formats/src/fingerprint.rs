@@ -1,12 +1,12 @@
 //! What stored files know a source by. Users' files hold it, so it never changes.
 
-use polykern_core::{Language, Result, bail, error};
+use polykern_core::{Language, Result, bail, error, v1};
 use polykern_source::{Settings, Source, Texts};
 use serde::Serialize;
 
 /// A hash of `context` and of all that the user gave: texts, defines and options. It leaves out
 /// paths and the prelude, so it is the same on every machine and in every release.
-pub fn fingerprint(
+pub(crate) fn fingerprint(
     source: &Source,
     language: Language,
     context: &impl Serialize,
@@ -32,7 +32,7 @@ fn hash(source: &Source, texts: &Texts, context: &impl Serialize) -> Result<Stri
     let files: Vec<_> = texts.files.iter().map(|file| (&*file.content, &file.includes)).collect();
     let Settings { defines, include_dirs: _, options, instantiations, math } = source.settings();
     let is_portable = source.language() == Language::Portable;
-    let settings = (is_portable, defines, options, instantiations, math);
+    let settings = (is_portable, defines, options, instantiations, v1::MathMode::from(math));
     let json = serde_json::to_vec(&(files, settings, context));
     let json = json.map_err(|cause| error!(Invalid, "cannot hash {}: {cause}", source.name()))?;
     Ok(blake3::hash(&json).to_string())

@@ -5,13 +5,12 @@ use std::io::Write;
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use polykern::FoundDevice;
-use polykern_bench::{Bench, Effort, Outcome};
-use serde::Serialize;
+use polykern_bench::{Bench, Effort};
 
+use crate::json::Document;
+use crate::json::bench::Report;
 use crate::options::DeviceOption;
 use crate::output::{self, Stdout};
-
-const JSON_VERSION: u32 = 1;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -23,18 +22,6 @@ pub(crate) struct Options {
     /// Write JSON, with times in seconds
     #[arg(long)]
     json: bool,
-}
-
-#[derive(Serialize)]
-struct Report {
-    devices: Vec<DeviceReport>,
-}
-
-#[derive(Serialize)]
-struct DeviceReport {
-    id: String,
-    name: String,
-    outcomes: Vec<Outcome>,
 }
 
 impl Options {
@@ -50,7 +37,7 @@ impl Options {
         };
         let is_chosen =
             |name: &&str| self.names.is_empty() || self.names.iter().any(|it| it == name);
-        let mut report = Report { devices: Vec::new() };
+        let mut report = Report::default();
         for device in devices {
             if !self.json {
                 writeln!(out, "{device}: medians, with the middle half of the times\n")?;
@@ -69,9 +56,8 @@ impl Options {
                     outcomes.push(outcome);
                 }
             }
-            let (id, name) = (device.id().to_owned(), device.info().name.clone());
-            report.devices.push(DeviceReport { id, name, outcomes });
+            report.add(&device, outcomes)?;
         }
-        if self.json { output::json(out, JSON_VERSION, report) } else { Ok(()) }
+        if self.json { report.write(out) } else { Ok(()) }
     }
 }

@@ -4,11 +4,10 @@ use std::io::Write;
 
 use anyhow::Result;
 use polykern::Cache;
-use serde_json::json;
 
+use crate::json::Document;
+use crate::json::cache::Info;
 use crate::output::{self, bytes};
-
-const JSON_VERSION: u32 = 1;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -33,13 +32,7 @@ impl Options {
         let cache = Cache::standard()?;
         let (folder, limit) = (cache.path().to_string_lossy(), cache.limit());
         match self.action {
-            Action::Info { json: true } => {
-                let usage = cache.usage()?;
-                let body = json!({
-                    "folder": folder, "entries": usage.entries, "bytes": usage.bytes, "limit": limit
-                });
-                output::json(out, JSON_VERSION, body)?;
-            }
+            Action::Info { json: true } => Info::new(&cache, &cache.usage()?).write(out)?,
             Action::Info { json: false } => {
                 let usage = cache.usage()?;
                 let rows = [

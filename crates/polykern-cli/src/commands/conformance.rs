@@ -6,6 +6,8 @@ use std::num::NonZeroUsize;
 use anyhow::{Result, ensure};
 use polykern_conformance::{Fixture, Suite};
 
+use crate::json::Document;
+use crate::json::conformance::Report;
 use crate::options::{DeviceOption, Usage};
 use crate::output;
 
@@ -47,11 +49,10 @@ impl Options {
         drop(bar);
 
         if self.json {
-            serde_json::to_writer_pretty(&mut *out, &report)?;
+            Report::new(&report)?.write(out)?;
         } else {
-            write!(out, "{report}")?;
+            writeln!(out, "{report}")?;
         }
-        writeln!(out)?;
         let failures = report.failures().count();
         ensure!(failures == 0, "{failures} of the checks failed");
         ensure!(report.is_success(), "every case was skipped");

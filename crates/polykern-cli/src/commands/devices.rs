@@ -3,12 +3,11 @@
 use std::io::Write;
 
 use anyhow::Result;
-use polykern::{DeviceInfo, Discovery, FoundDevice, discover};
-use serde::Serialize;
+use polykern::{FoundDevice, discover};
 
+use crate::json::Document;
+use crate::json::devices::Listing;
 use crate::output::{self, bytes};
-
-const JSON_VERSION: u32 = 1;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -21,7 +20,7 @@ impl Options {
     pub(crate) fn run(self, out: &mut dyn Write) -> Result<()> {
         let discovery = discover();
         if self.json {
-            return output::json(out, JSON_VERSION, Listing::new(&discovery));
+            return Listing::new(&discovery).write(out);
         }
         for device in discovery.devices() {
             describe(device, out)?;
@@ -56,39 +55,4 @@ fn describe(device: &FoundDevice, out: &mut dyn Write) -> Result<()> {
     let rows = facts.into_iter().filter_map(|(name, fact)| Some(format!("  {name}\t{}", fact?)));
     output::table(out, rows)?;
     Ok(writeln!(out)?)
-}
-
-#[derive(Serialize)]
-struct Listing<'a> {
-    devices: Vec<Listed<'a>>,
-    missing: Vec<Missing<'a>>,
-}
-
-#[derive(Serialize)]
-struct Listed<'a> {
-    id: &'a str,
-    backend: &'a str,
-    #[serde(flatten)]
-    info: &'a DeviceInfo,
-}
-
-#[derive(Serialize)]
-struct Missing<'a> {
-    backend: &'a str,
-    reason: String,
-}
-
-impl<'a> Listing<'a> {
-    fn new(discovery: &'a Discovery) -> Self {
-        let devices = discovery.devices().iter().map(|device| Listed {
-            id: device.id(),
-            backend: device.backend(),
-            info: device.info(),
-        });
-        let missing = discovery.missing().iter().map(|missing| Missing {
-            backend: missing.backend(),
-            reason: missing.reason().to_string(),
-        });
-        Self { devices: devices.collect(), missing: missing.collect() }
-    }
 }

@@ -5,15 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use polykern::{
-    Access, AddressSpace, ArgInfo, ArgKind, Capability, Compiler, Device, GlobalInfo, KernelInfo,
-    KernelLimits, Language, Project, Source,
+    AddressSpace, Capability, Compiler, Device, GlobalInfo, KernelInfo, KernelLimits, Language,
+    Project, Source,
 };
-use serde::Serialize;
 
+use crate::json::{Document, inspect as json};
 use crate::options::{DeviceOption, SourceOptions};
 use crate::output::{self, bytes};
-
-const JSON_VERSION: u32 = 1;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -54,15 +52,13 @@ impl Options {
                 out.write_all(Project::draft(&source, report.language, &kernels).as_bytes())?
             );
         }
-        if self.json { output::json(out, JSON_VERSION, report) } else { report.write(out) }
+        if self.json { report.to_json().write(out) } else { report.write(out) }
     }
 }
 
-#[derive(Serialize)]
 struct Report {
     /// The id of a device, or an architecture.
     compiled_for: String,
-    #[serde(skip)]
     language: Language,
     kernels: Vec<Kernel>,
     globals: Vec<GlobalInfo>,
@@ -77,7 +73,11 @@ impl Report {
         Ok(Self {
             compiled_for: target.to_owned(),
             language: compiler.language(),
-            kernels: interface.kernels.iter().map(|info| Kernel::new(info, None)).collect(),
+            kernels: interface
+                .kernels
+                .into_iter()
+                .map(|info| Kernel { info, limits: None })
+                .collect(),
             globals: interface.globals,
             log: binary.log,
         })
@@ -85,10 +85,10 @@ impl Report {
 
     fn for_device(device: &Device, source: &Source) -> Result<Self> {
         let module = device.compile(source)?;
-        let kernels = module
-            .kernels()
-            .iter()
-            .map(|info| Ok(Kernel::new(info, Some(module.kernel(&info.symbol)?.limits().clone()))));
+        let kernels = module.kernels().iter().map(|info| {
+            let limits = Some(module.kernel(&info.symbol)?.limits().clone());
+            Ok(Kernel { info: info.clone(), limits })
+        });
         let has_globals = device.info().has(Capability::Globals);
         Ok(Self {
             compiled_for: device.id().to_owned(),
@@ -99,9 +99,19 @@ impl Report {
         })
     }
 
+    fn to_json(&self) -> json::Inspection<'_> {
+        let kernels = self.kernels.iter().map(|it| json::Kernel::new(&it.info, it.limits.as_ref()));
+        json::Inspection {
+            compiled_for: &self.compiled_for,
+            kernels: kernels.collect(),
+            globals: self.globals.iter().map(json::Global::new).collect(),
+            log: &self.log,
+        }
+    }
+
     fn write(&self, out: &mut dyn Write) -> Result<()> {
         for kernel in &self.kernels {
-            writeln!(out, "{}", kernel.signature)?;
+            writeln!(out, "{}", kernel.info)?;
             output::table(out, kernel.facts())?;
         }
         for GlobalInfo { name, size, address_space, .. } in &self.globals {
@@ -113,87 +123,32 @@ impl Report {
     }
 }
 
-#[derive(Serialize)]
 struct Kernel {
-    name: String,
-    symbol: String,
-    signature: String,
-    args: Vec<Arg>,
-    attributes: Vec<String>,
-    required_group_size: Option<[usize; 3]>,
+    info: KernelInfo,
     /// Only a device knows these.
     limits: Option<KernelLimits>,
-    #[serde(skip)]
-    info: KernelInfo,
 }
 
 impl Kernel {
-    fn new(info: &KernelInfo, limits: Option<KernelLimits>) -> Self {
-        Self {
-            name: info.name.clone(),
-            symbol: info.symbol.clone(),
-            signature: info.to_string(),
-            args: info.args.iter().map(Arg::new).collect(),
-            attributes: info.attributes.clone(),
-            required_group_size: info.required_group_size,
-            limits,
-            info: info.clone(),
-        }
-    }
-
     /// The rows under the signature.
     fn facts(&self) -> impl Iterator<Item = String> {
+        let KernelInfo { name, symbol, attributes, required_group_size, .. } = &self.info;
         let limits = self.limits.as_ref();
         let memory = |size: usize| (size > 0).then(|| bytes(size as u64));
-        let group = match self.required_group_size {
+        let group = match required_group_size {
             Some([x, y, z]) => Some(format!("exactly {x},{y},{z}")),
             None => limits.map(|KernelLimits { max_group_size, preferred_multiple, .. }| {
                 format!("up to {max_group_size}, best a multiple of {preferred_multiple}")
             }),
         };
         let facts = [
-            ("symbol", (self.symbol != self.name).then(|| self.symbol.clone())),
-            ("attributes", (!self.attributes.is_empty()).then(|| self.attributes.join(" "))),
+            ("symbol", (symbol != name).then(|| symbol.clone())),
+            ("attributes", (!attributes.is_empty()).then(|| attributes.join(" "))),
             ("group size", group),
             ("local memory", limits.and_then(|limits| memory(limits.local_memory))),
             ("private memory", limits.and_then(|limits| memory(limits.private_memory))),
             ("registers", limits.and_then(|limits| Some(limits.registers?.to_string()))),
         ];
         facts.into_iter().filter_map(|(name, fact)| Some(format!("  {name}\t{}", fact?)))
-    }
-}
-
-#[derive(Serialize)]
-struct Arg {
-    name: Option<String>,
-    r#type: String,
-    pointer: bool,
-    r#const: bool,
-    size: Option<usize>,
-    kind: ArgKind,
-    declared_type: Option<String>,
-    element_size: Option<usize>,
-    address_space: AddressSpace,
-    access: Option<Access>,
-    restrict: bool,
-    volatile: bool,
-}
-
-impl Arg {
-    fn new(info: &ArgInfo) -> Self {
-        Self {
-            name: info.name.clone(),
-            r#type: info.element.to_string(),
-            pointer: matches!(info.kind, ArgKind::Pointer | ArgKind::Local),
-            r#const: !info.may_write(),
-            size: info.size,
-            kind: info.kind,
-            declared_type: info.declared_type.clone(),
-            element_size: info.element_size,
-            address_space: info.address_space,
-            access: info.access,
-            restrict: info.is_restrict,
-            volatile: info.is_volatile,
-        }
     }
 }

@@ -1,3 +1,5 @@
+use polykern::{Capability, discover};
+
 use crate::harness::{Folder, devices, finish};
 
 #[test]
@@ -17,7 +19,9 @@ fn reports_each_case_on_each_device() {
 #[test]
 fn cases_that_provoke_errors_and_warnings_pass_in_silence() {
     let folder = Folder::new();
-    for topic in ["compiling/", "winners/"] {
+    // Where every case of a topic is skipped, the command fails.
+    let caches = discover().devices().iter().any(|it| it.info().has(Capability::StoredBinaries));
+    for topic in ["compiling/", "winners/"].into_iter().chain(caches.then_some("cache/")) {
         let (_, stderr) = finish(&mut folder.command(&format!("conformance {topic}")), 0);
         assert_eq!(stderr, "", "{topic}");
     }

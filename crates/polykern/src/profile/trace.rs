@@ -1,20 +1,12 @@
-//! A profile in the Trace Event format, which Perfetto and `chrome://tracing` open.
+//! A profile as a trace, which Perfetto and `chrome://tracing` open.
 
-use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::Duration;
 
-use serde_json::{Value, json};
+use polykern_formats::trace;
 
 use super::{Profile, Span, Work};
 use crate::{Result, file};
-
-/// The version of the names and arguments that the events have.
-const VERSION: u32 = 1;
-/// The device is a process, and its queues are threads. Perfetto keeps the id 0 for idleness.
-const PROCESS: usize = 1;
-const FIRST_THREAD: usize = 2;
 
 impl Profile {
     /// Saves a trace that Perfetto opens, with a track for each queue. The file is written whole
@@ -24,54 +16,51 @@ impl Profile {
     }
 
     /// Writes what [`save_trace`](Self::save_trace) saves: JSON in the Trace Event format.
-    pub fn write_trace(&self, mut out: impl Write) -> io::Result<()> {
-        let queues: BTreeSet<_> = self.spans.iter().map(|span| span.queue).collect();
-        let names = queues.into_iter().map(|queue| {
-            json!({
-                "ph": "M", "name": "thread_name", "pid": PROCESS, "tid": FIRST_THREAD + queue,
-                "args": { "name": format!("queue {queue}") },
-            })
-        });
-        let device = json!({
-            "ph": "M", "name": "process_name", "pid": PROCESS, "args": { "name": self.device },
-        });
-        // Event by event, as a tree of them all would take many times the profile's memory.
-        write!(out, "{{\"traceEvents\":[\n{device}")?;
-        for event in names.chain(self.spans.iter().map(event)) {
-            write!(out, ",\n{event}")?;
-        }
-        let about = json!({ "format": "polykern-trace", "version": VERSION });
-        writeln!(out, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":{about}}}")
+    pub fn write_trace(&self, out: impl Write) -> io::Result<()> {
+        trace::write(out, &self.device, self.spans.iter().map(stored))
     }
 }
 
-#[inline]
-fn event(span: &Span) -> Value {
-    let microseconds = |time: Duration| time.as_nanos() as f64 / 1e3;
-    let (category, args) = match &span.work {
-        Work::Launch { groups, group_size, .. } => {
-            ("kernel", json!({ "groups": groups, "group_size": group_size }))
+fn stored(span: &Span) -> trace::Span<'_> {
+    let work = match span.work {
+        Work::Launch { ref kernel, groups, group_size } => {
+            trace::Work::Launch { kernel, groups, group_size }
         }
-        Work::Replay { commands } => ("graph", json!({ "commands": commands })),
-        other => ("memory", json!({ "bytes": other.bytes() })),
+        Work::Upload { bytes } => trace::Work::Upload { bytes },
+        Work::Download { bytes } => trace::Work::Download { bytes },
+        Work::Copy { bytes } => trace::Work::Copy { bytes },
+        Work::Fill { bytes } => trace::Work::Fill { bytes },
+        Work::Replay { commands } => trace::Work::Replay { commands },
+        Work::Other => trace::Work::Other,
     };
-    json!({
-        "ph": "X", "name": span.work.label(), "cat": category, "args": args,
-        "pid": PROCESS, "tid": FIRST_THREAD + span.queue,
-        "ts": microseconds(span.start), "dur": microseconds(span.duration),
-    })
+    trace::Span { work, queue: span.queue, start: span.start, duration: span.duration }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
+    use serde_json::Value;
+
     use super::*;
 
-    #[test]
-    fn the_format_is_that_of_the_sample() {
+    #[track_caller]
+    fn check(profile: &Profile, sample: &[u8]) {
         let mut trace = Vec::new();
-        super::super::example().write_trace(&mut trace).unwrap();
-        let sample = include_bytes!("../../tests/samples/trace-v1.json");
+        profile.write_trace(&mut trace).unwrap();
         let [trace, sample] = [&trace[..], sample].map(serde_json::from_slice::<Value>);
         assert_eq!(trace.unwrap(), sample.unwrap());
+    }
+
+    #[test]
+    fn the_format_is_that_of_the_samples() {
+        check(&super::super::example(), include_bytes!("../../tests/samples/trace-v1.json"));
+
+        let works = [Work::Download { bytes: 1 }, Work::Copy { bytes: 2 }, Work::Fill { bytes: 3 }];
+        let duration = Duration::from_micros(1);
+        let span = |(work, at)| Span { work, queue: 0, start: duration * at, duration };
+        let spans = works.into_iter().chain([Work::Other]).zip(0..).map(span).collect();
+        let profile = Profile { device: "test:0".into(), spans };
+        check(&profile, include_bytes!("../../tests/samples/trace-memory-v1.json"));
     }
 }

@@ -36,7 +36,6 @@
 mod candidate;
 mod copies;
 mod model;
-mod record;
 mod reference;
 mod report;
 mod search;
@@ -49,8 +48,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use polykern_formats::tuning::Key;
+
 pub use self::candidate::{Candidate, Timing};
-use self::record::Key;
 use self::reference::Reference;
 pub use self::report::{Progress, Trial, Tuned};
 pub use self::space::Config;
@@ -248,7 +248,7 @@ impl<'a> Tuner<'a> {
         let prepared = Space::new(&self.axes, &self.constraints).and_then(|space| {
             let source = self.subject.source(&self.device, &space.config(0))?;
             let (name, device) = (self.subject.name(), self.device.info());
-            let key = Key::new(name, device, &self.size_class, &source, &space)?;
+            let key = Key::new(name, device, &self.size_class, &source, &space.stored())?;
             let slot = self.folder.as_ref().map(|folder| Slot::new(folder, key, device));
             Ok((space, slot))
         });

@@ -6,7 +6,7 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use polykern_core::bail;
-use serde::Serialize;
+use polykern_formats::tuning;
 
 use crate::Result;
 use crate::compiling::{Kernel, show_sides};
@@ -18,14 +18,14 @@ const MAX_COMBINATIONS: usize = 1 << 22;
 pub(super) type Constraint<'a> = Box<dyn Fn(&Config) -> bool + Send + 'a>;
 
 /// One thing that varies. A plain number is the first of three sides.
-#[derive(Clone, PartialEq, Eq, Serialize)]
+#[derive(Clone, PartialEq, Eq)]
 pub(super) struct Axis {
     name: String,
     role: Role,
     values: Vec<[usize; 3]>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     Define,
     Setting,
@@ -133,9 +133,17 @@ impl Space {
         self.axes.iter().any(|axis| axis.role != Role::Define)
     }
 
-    /// All that tells it from another space.
-    pub(super) fn description(&self) -> impl Serialize {
-        (&*self.axes, &self.combinations)
+    /// All that tells it from another space, as tuning files hash it.
+    pub(super) fn stored(&self) -> tuning::Space<'_> {
+        let axes = self.axes.iter().map(|Axis { name, role, values }| {
+            let role = match role {
+                Role::Define => tuning::Role::Define,
+                Role::Setting => tuning::Role::Setting,
+                Role::GroupSize => tuning::Role::GroupSize,
+            };
+            tuning::Axis { name, role, values }
+        });
+        tuning::Space { axes: axes.collect(), combinations: &self.combinations }
     }
 }
 

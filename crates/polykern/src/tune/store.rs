@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use polykern_core::{bail, error};
+use polykern_formats::tuning::{Key, Record, Winner, later_version};
 
-use super::record::{Key, Record, VERSION, Winner, parse};
 use super::space::Space;
 use super::{Config, Tuned};
-use crate::{DeviceInfo, Result, Source, file};
+use crate::{DeviceInfo, Result, file};
 
 /// The place of one winner.
 pub(super) struct Slot {
@@ -20,30 +20,9 @@ pub(super) struct Slot {
     driver: String,
 }
 
-impl Key {
-    #[inline]
-    pub(super) fn new(
-        kernel: &str,
-        device: &DeviceInfo,
-        size_class: &[usize],
-        source: &Source,
-        space: &Space,
-    ) -> Result<Self> {
-        let language = device.language.to_string();
-        let search = (kernel, &device.name, &language, size_class, space.description());
-        // A header that the hash misses can make a winner slow, but not its code stale.
-        let fingerprint = polykern_formats::fingerprint(source, device.language, &search)?;
-        let (kernel, size_class) = (kernel.to_owned(), size_class.to_vec());
-        Ok(Self { kernel, device: device.name.clone(), language, size_class, fingerprint })
-    }
-}
-
 impl Slot {
     pub(super) fn new(folder: &Path, key: Key, device: &DeviceInfo) -> Self {
-        let plain = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '_' };
-        let name: String = key.kernel.chars().take(64).map(plain).collect();
-        let path = folder.join(format!("{name}-{}.json", &key.fingerprint[..16]));
-        Self { path, key, driver: device.driver.clone() }
+        Self { path: folder.join(key.file_name()), key, driver: device.driver.clone() }
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -68,9 +47,9 @@ impl Slot {
         }
         // Only the candidates have been vouched for, so nothing else in a file is believed.
         let mut candidates = (0..space.len()).map(|index| space.config(index));
-        let config = candidates.find(|config| record.winner.is(config));
+        let config = candidates.find(|config| is_winner(&record.winner, config));
         let config = config.ok_or_else(|| io::Error::other("its winner is no candidate"))?;
-        Ok((config, Duration::from_nanos(record.nanoseconds)))
+        Ok((config, Duration::from_nanos(record.winner.nanoseconds)))
     }
 
     /// Stores a winner and gives its path, or warns: a search is too dear to lose to a full disk.
@@ -78,41 +57,38 @@ impl Slot {
     pub(super) fn save(self, tuned: &Tuned) -> Option<PathBuf> {
         let Self { path, key, driver } = self;
         let values = tuned.config.values().map(|(name, value)| (name.to_owned(), value)).collect();
-        let winner = Winner { values, group_size: tuned.config.group_size() };
         let (nanoseconds, trials) = (tuned.time.as_nanos() as u64, tuned.trials.len());
-        let saved =
-            Record { version: VERSION, key, winner, nanoseconds, trials, driver }.save(&path);
+        let group_size = tuned.config.group_size();
+        let record = Record::new(key, Winner { values, group_size, nanoseconds, trials, driver });
+        let saved = save(&record, &path);
         saved.inspect_err(|error| tracing::warn!("the winner is not stored: {error}")).ok()?;
         Some(path)
     }
 }
 
-impl Record {
-    #[inline]
-    fn save(&self, path: &Path) -> Result<()> {
-        let version = File::open(path).and_then(parse).ok().and_then(|it| it["version"].as_u64());
-        if let Some(version) = version.filter(|&version| version > VERSION.into()) {
-            bail!(Unsupported, "{} has version {version}, and is left as it is", path.display());
-        }
-        let folder = path.parent().unwrap_or(path);
-        std::fs::create_dir_all(folder)
-            .map_err(|cause| error!(Io, "cannot make {}: {cause}", folder.display()))?;
-        file::replace(path, |out| writeln!(out, "{}", serde_json::to_string_pretty(self)?))
+#[inline]
+fn save(record: &Record, path: &Path) -> Result<()> {
+    if let Some(version) = File::open(path).ok().and_then(later_version) {
+        bail!(Unsupported, "{} has version {version}, and is left as it is", path.display());
     }
+    let folder = path.parent().unwrap_or(path);
+    std::fs::create_dir_all(folder)
+        .map_err(|cause| error!(Io, "cannot make {}: {cause}", folder.display()))?;
+    file::replace(path, |out| record.write(out))
 }
 
-impl Winner {
-    fn is(&self, config: &Config) -> bool {
-        self.group_size == config.group_size()
-            && config.values().all(|(name, value)| self.values.get(name) == Some(&value))
-    }
+fn is_winner(winner: &Winner, config: &Config) -> bool {
+    winner.group_size == config.group_size()
+        && config.values().all(|(name, value)| winner.values.get(name) == Some(&value))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::record::MAX_FILE_SIZE;
+    use polykern_formats::tuning::MAX_FILE_SIZE;
+
     use super::super::space::{Axis, Role};
     use super::*;
+    use crate::{Language, Source};
 
     const SAMPLE: &str = include_str!("../../tests/samples/tuning-v1.json");
 
@@ -122,9 +98,9 @@ mod tests {
         let space = Space::new(&axes, &[]).unwrap();
         let mut device = DeviceInfo::default();
         (device.name, device.driver) = ("A card".into(), "a newer one".into());
-        device.language = crate::Language::Cuda;
+        device.language = Language::Cuda;
         let source = Source::portable("blur.pk", "KERNEL void blur() {}").define("TILE", 8);
-        let key = Key::new("blur", &device, &[2048, 1024], &source, &space).unwrap();
+        let key = Key::new("blur", &device, &[2048, 1024], &source, &space.stored()).unwrap();
         let (config, time) =
             Slot::new(Path::new(""), key, &device).read(text.as_bytes(), &space)?;
         Ok((config.to_string(), time))
@@ -134,6 +110,29 @@ mod tests {
     fn the_sample_is_found_and_opens() {
         let expected = ("TILE=16 group=32 x 4".to_owned(), Duration::from_nanos(41_500));
         assert_eq!(read(SAMPLE).unwrap(), expected);
+    }
+
+    #[test]
+    fn a_search_with_settings_and_a_constraint_is_stored_as_its_sample_was() {
+        const SAMPLE: &str = include_str!("../../tests/samples/tuning-settings-v1.json");
+        let axes = [
+            Axis::numbers("TILE", Role::Define, [8, 16, 32]),
+            Axis::numbers("items", Role::Setting, [1, 4]),
+        ];
+        let space = Space::new(&axes, &[Box::new(|it| it["TILE"] * it["items"] <= 32)]).unwrap();
+        let mut device = DeviceInfo::default();
+        (device.name, device.language) = ("A card".into(), Language::OpenCl);
+        let source = Source::opencl("sum.cl", "kernel void sum() {}");
+        let key = Key::new("sum", &device, &[], &source, &space.stored()).unwrap();
+        assert_eq!(key.file_name(), "sum-12f6575e087fa52f.json");
+
+        let (values, driver) =
+            ([("TILE".into(), 8), ("items".into(), 4)].into(), "OpenCL 3.0".into());
+        let winner = Winner { values, group_size: None, nanoseconds: 2500, trials: 3, driver };
+        let (record, mut written) = (Record::new(key, winner), Vec::new());
+        assert_eq!(Record::read(SAMPLE.as_bytes()).unwrap(), record);
+        record.write(&mut written).unwrap();
+        assert_eq!(String::from_utf8(written).unwrap(), SAMPLE);
     }
 
     #[test]

@@ -1,0 +1,114 @@
+//! Files that release 0.1.0 wrote for the values here. They open whole, and are written the same.
+
+use polykern_core::{
+    Access, AddressSpace, ArgInfo, ArgKind, Binary, GlobalInfo, Interface, KernelInfo, Language,
+    MathMode, Result, Scalar, Type,
+};
+use polykern_formats::{CacheKey, Prebuilt, PrebuiltWriter};
+use polykern_source::Source;
+
+const ENTRY: &[u8] = include_bytes!("samples/every-field-v1.pkc");
+const PREBUILT: &[u8] = include_bytes!("samples/every-setting-v1.pkb");
+
+/// An interface that sets every field, and has every variant of every enum.
+fn interface() -> Interface {
+    use ArgKind::*;
+
+    let mut full = ArgInfo::default();
+    (full.name, full.declared_type) = (Some("x".into()), Some("const real*".into()));
+    (full.element_size, full.size) = (Some(4), Some(8));
+    let mut args = vec![full];
+    let mut add = |set: &dyn Fn(&mut ArgInfo)| {
+        args.push(ArgInfo::default());
+        set(args.last_mut().unwrap());
+    };
+    add(&|arg| arg.is_const = true);
+    add(&|arg| arg.is_restrict = true);
+    add(&|arg| arg.is_volatile = true);
+    for kind in [Value, Pointer, Local, Image2d, Image3d, Texture, Surface, Sampler, DeviceQueue] {
+        add(&|arg| arg.kind = kind);
+    }
+    for space in
+        [AddressSpace::Global, AddressSpace::Constant, AddressSpace::Local, AddressSpace::Private]
+    {
+        add(&|arg| arg.address_space = space);
+    }
+    for access in [Access::ReadOnly, Access::WriteOnly, Access::ReadWrite] {
+        add(&|arg| arg.access = Some(access));
+    }
+    let scalars = {
+        use Scalar::*;
+        [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, Bf16, F32, F64].map(Type::Scalar)
+    };
+    let others = [Type::Vector(Scalar::F32, 3), Type::Struct("Body".into()), Type::Void];
+    for element in scalars.iter().chain(&others) {
+        add(&|arg| arg.element = element.clone());
+    }
+
+    let mut kernel = KernelInfo::default();
+    (kernel.name, kernel.symbol) = ("ns::k<int>".into(), "_ZN2ns1kIiEEvv".into());
+    kernel.aliases = vec!["ns::k<signed>".into()];
+    kernel.attributes = vec!["reqd_work_group_size(8,4,2)".into()];
+    (kernel.required_group_size, kernel.args) = (Some([8, 4, 2]), args);
+    let mut global = GlobalInfo::default();
+    (global.name, global.symbol) = ("ns::table".into(), "_ZN2ns5tableE".into());
+    (global.size, global.address_space) = (64, AddressSpace::Constant);
+    let mut interface = Interface::default();
+    (interface.kernels, interface.globals) = (vec![kernel, KernelInfo::default()], vec![global]);
+    interface
+}
+
+fn described_binary() -> Binary {
+    let mut binary = Binary::new(b"code".into());
+    (binary.interface, binary.log) = (Some(interface()), "a warning".into());
+    binary
+}
+
+/// Sources that use all that a fingerprint covers, each with the language of its compiler.
+fn sources() -> [(Source, Language); 6] {
+    let text = "#include \"a.h\"\n#include <absent.h>\n#include \"b.h\"\n// \"Größe\"\t\\";
+    let portable = || {
+        let source = Source::portable("k.pk", text);
+        source.header("a.h", "#include \"b.h\"").header("b.h", "#pragma once\nint b;")
+    };
+    [
+        (portable(), Language::Cuda),
+        (portable().math(MathMode::Fast), Language::Cuda),
+        (portable().deterministic(), Language::OpenCl),
+        (portable().define("TILE", 8).define("SQUARE(x)", "x * x").option("-w"), Language::OpenCl),
+        (Source::cuda("k.cu", "native").instantiate("k<int>").option("-lineinfo"), Language::Cuda),
+        (Source::opencl("k.cl", "native"), Language::OpenCl),
+    ]
+}
+
+fn key() -> CacheKey {
+    "5".repeat(64).parse().unwrap()
+}
+
+#[test]
+fn a_cache_entry_keeps_every_field() {
+    assert_eq!(key().decode(ENTRY).unwrap(), described_binary());
+    assert_eq!(key().encode(&described_binary()), ENTRY);
+}
+
+#[test]
+fn build_options_are_kept_under_their_name() {
+    let mut binary = Binary::default();
+    binary.build_options = Some("-w".into());
+    let entry = key().encode(&binary);
+    assert!(entry.ends_with(br#""build_options":"-w"}"#));
+    assert_eq!(key().decode(&entry).unwrap(), binary);
+}
+
+#[test]
+fn a_prebuilt_file_finds_each_source_by_its_fingerprint() -> Result<()> {
+    let (prebuilt, writer) = (Prebuilt::from_bytes(PREBUILT)?, PrebuiltWriter::default());
+    for ((source, language), code) in sources().into_iter().zip(0..) {
+        let binary = Binary::new(vec![code]);
+        writer.add(&source, language, "sm_90", &binary)?;
+        let found = prebuilt.find(&source, language, &|_| Some(0))?;
+        assert_eq!(found.collect::<Result<Vec<_>>>()?, [binary]);
+    }
+    assert_eq!(writer.finish()?.as_bytes(), PREBUILT);
+    Ok(())
+}
