@@ -17,5 +17,6 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         assert!(names::split_attributes(line).iter().all(|attribute| !attribute.is_empty()));
     }
     let (log, source) = text.split_once("\n---\n").unwrap_or((text, ""));
-    _ = BuildLog::parse(log, source).registers("k");
+    let log = BuildLog::parse(log, source);
+    _ = (log.registers("k"), polykern_core::Diagnostic::from_log(&log.messages));
 });

@@ -13,7 +13,7 @@ use crate::names;
 pub(crate) fn module(project: &Project, embedded: &str, prebuilt: Option<&str>) -> Result<String> {
     let items = [kernel_id(project), params(project), kernels(project, embedded, prebuilt)?];
     let mut file: syn::File = syn::parse2(quote!(#(#items)*))
-        .map_err(|cause| error!(Invalid, "the manifest gives no valid Rust: {cause}"))?;
+        .map_err(|cause| error!(Invalid, "the manifest gives no valid Rust").caused_by(cause))?;
     // The user cannot fix generated code, and need not use or export all of it.
     let allow: Vec<syn::Attribute> = syn::parse_quote! {
         #[allow(dead_code, non_snake_case, unreachable_pub, unused_variables)]

@@ -84,7 +84,7 @@ fn element_type(project: &Project, kernel: &KernelSpec, element: &Type) -> Resul
             let path = &project.types()[name];
             let parsed = syn::parse_str::<syn::Path>(path);
             parsed
-                .map_err(|cause| error!(Invalid, "the type `{path}`: {cause}"))?
+                .map_err(|cause| error!(Invalid, "the type `{path}`").caused_by(cause))?
                 .into_token_stream()
         }
         _ => quote!(impl ::polykern::Pod),

@@ -83,7 +83,8 @@ fn current_prebuilt(manifest: &Path, project: &Project, path: &Path) -> Result<P
     let advise = |error: Error| {
         let (manifest, path) = (manifest.display(), path.display());
         let advice = format!("run `polykern compile {manifest} --target TARGETS -o {path}`");
-        Error::new(error.kind(), format!("{error}\n  {advice}"))
+        let message = format!("{error}\n  {advice}");
+        error.with_message(message)
     };
     let prebuilt = Prebuilt::file(path).map_err(advise)?;
     let checked = project.check_prebuilt(&prebuilt, Language::Cuda);
@@ -112,7 +113,8 @@ fn inputs(manifest: &Path, project: &Project, out_dir: &Path) -> BTreeSet<PathBu
 }
 
 fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    fs::write(path, content).map_err(|cause| error!(Io, "cannot write {}: {cause}", path.display()))
+    fs::write(path, content)
+        .map_err(|cause| error!(Io, "cannot write {}", path.display()).caused_by(cause))
 }
 
 #[cfg(test)]

@@ -52,7 +52,7 @@ fn main() -> ExitCode {
     match result.and(flushed.map_err(Into::into)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            output::note(format_args!("error: {error:#}"));
+            output::note(format_args!("error: {}", output::explain(&error)));
             ExitCode::from(if error.is::<options::Usage>() { 2 } else { 1 })
         }
     }

@@ -59,6 +59,13 @@ pub(crate) fn is_broken_pipe(error: &Error) -> bool {
     error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::BrokenPipe)
 }
 
+/// An error and its causes. polykern's own messages hold their causes already.
+pub(crate) fn explain(error: &Error) -> String {
+    let own = error.chain().position(|cause| cause.is::<polykern::Error>());
+    let causes = error.chain().take(own.map_or(usize::MAX, |last| last + 1));
+    Vec::from_iter(causes.map(ToString::to_string)).join(": ")
+}
+
 /// Writes a line to stderr. Unlike `eprintln!`, it does not panic when stderr is closed.
 pub(crate) fn note(line: impl Display) {
     let _ = writeln!(io::stderr(), "{}", line.to_string().trim_end());

@@ -105,7 +105,8 @@ pub trait Device: Any + Debug + Send + Sync {
 
     /// Loads one of its [built-in kernels](DeviceInfo::built_in_kernels).
     fn load_built_in(&self, name: &str) -> Result<Box<dyn Module>> {
-        bail!(NotFound, "{} has no built-in kernel `{name}`", self.info().name)
+        Err(error!(NotFound, "{} has no built-in kernel `{name}`", self.info().name)
+            .with_kernel(name))
     }
 
     /// How well code that was compiled for `target` suits it, the higher the better. `None` if it

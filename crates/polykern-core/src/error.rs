@@ -1,18 +1,30 @@
+use std::error::Error as StdError;
 use std::fmt;
+use std::iter::successors;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
+
+use crate::Diagnostic;
 
 /// The result of a polykern call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What went wrong, as a message for people and an [`ErrorKind`] for programs.
-#[derive(Clone, thiserror::Error)]
-#[error("{}", .0.message)]
+/// What went wrong: a message for people, and for programs an [`ErrorKind`] and the facts behind it.
+///
+/// The message is whole, and so holds that of the [`source`](StdError::source), which is an
+/// [`io::Error`](std::io::Error), a [`DriverStatus`] or the like.
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
 #[derive(Clone)]
 struct Details {
     kind: ErrorKind,
     message: String,
-    driver: Option<DriverStatus>,
+    source: Option<Arc<dyn StdError + Send + Sync>>,
+    kernel: Option<String>,
+    /// Its index and its name.
+    argument: Option<(usize, Option<String>)>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 /// The class of an [`Error`].
@@ -23,7 +35,8 @@ pub enum ErrorKind {
     Unavailable,
     /// The device cannot do this.
     Unsupported,
-    /// The compiler rejected the source. The message holds its log.
+    /// The compiler rejected the source. The message holds its log, as do the
+    /// [`diagnostics`](Error::diagnostics).
     Compile,
     /// No kernel, global or parameter has this name.
     NotFound,
@@ -61,10 +74,17 @@ pub struct DriverStatus {
 }
 
 impl Error {
-    /// An error that no driver call caused.
+    /// An error with nothing but its message.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), driver: None }))
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            source: None,
+            kernel: None,
+            argument: None,
+            diagnostics: Vec::new(),
+        }))
     }
 
     /// The failure of the driver function `call`, which returned `code`, known as `name`.
@@ -76,7 +96,7 @@ impl Error {
         name: impl Into<String>,
     ) -> Self {
         let status = DriverStatus { call, code, name: name.into() };
-        Self(Box::new(Details { kind, message: status.to_string(), driver: Some(status) }))
+        Self::new(kind, status.to_string()).with_source(status)
     }
 
     /// Puts what was being done in front of the message.
@@ -87,7 +107,50 @@ impl Error {
         self
     }
 
-    /// Moves the error to another class, keeping its message and driver status.
+    /// Makes `cause` the source, and puts its message after this one's.
+    #[cold]
+    #[must_use]
+    pub fn caused_by(mut self, cause: impl StdError + Send + Sync + 'static) -> Self {
+        self.0.message += &format!(": {cause}");
+        self.with_source(cause)
+    }
+
+    /// Makes `cause` the source of an error whose message already tells of it.
+    #[must_use]
+    pub fn with_source(mut self, cause: impl StdError + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Arc::new(cause));
+        self
+    }
+
+    /// Words the error anew, keeping all else.
+    #[must_use]
+    pub fn with_message(mut self, message: impl Into<String>) -> Self {
+        self.0.message = message.into();
+        self
+    }
+
+    /// Notes the kernel that it is about.
+    #[must_use]
+    pub fn with_kernel(mut self, name: impl Into<String>) -> Self {
+        self.0.kernel = Some(name.into());
+        self
+    }
+
+    /// Notes the argument that it is about, by its parameter's index from 0 and name.
+    #[must_use]
+    pub fn with_argument(mut self, index: usize, name: Option<&str>) -> Self {
+        self.0.argument = Some((index, name.map(String::from)));
+        self
+    }
+
+    /// Adds a compiler's messages.
+    #[must_use]
+    pub fn with_diagnostics(mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Self {
+        self.0.diagnostics.extend(diagnostics);
+        self
+    }
+
+    /// Moves the error to another class, keeping all else.
     #[must_use]
     pub fn with_kind(mut self, kind: ErrorKind) -> Self {
         self.0.kind = kind;
@@ -101,7 +164,44 @@ impl Error {
 
     /// The driver call behind the error, if there was one.
     pub fn driver_status(&self) -> Option<&DriverStatus> {
-        self.0.driver.as_ref()
+        successors(self.source(), |&cause| cause.source()).find_map(<dyn StdError>::downcast_ref)
+    }
+
+    /// The name of the kernel that it is about.
+    pub fn kernel(&self) -> Option<&str> {
+        self.0.kernel.as_deref()
+    }
+
+    /// The index of the argument that it is about, in [`KernelInfo::args`](crate::KernelInfo::args).
+    /// The message counts from 1 instead.
+    pub fn argument_index(&self) -> Option<usize> {
+        self.0.argument.as_ref().map(|&(index, _)| index)
+    }
+
+    /// The name of that argument's parameter, where it has one.
+    pub fn argument_name(&self) -> Option<&str> {
+        self.0.argument.as_ref()?.1.as_deref()
+    }
+
+    /// The compiler's messages, in its order.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.0.diagnostics
+    }
+}
+
+impl StdError for Error {
+    fn source(&self) -> Option<&(dyn StdError + 'static)> {
+        Some(self.0.source.as_deref()?)
+    }
+}
+
+// A source is only ever read.
+impl UnwindSafe for Error {}
+impl RefUnwindSafe for Error {}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
     }
 }
 
@@ -130,6 +230,8 @@ macro_rules! bail {
 
 #[cfg(test)]
 mod tests {
+    use std::io;
+
     use super::*;
 
     #[test]
@@ -142,5 +244,22 @@ mod tests {
         );
         let status = error.driver_status().unwrap();
         assert_eq!((status.call, status.code), ("clFinish", -5));
+        assert_eq!(error.source().unwrap().downcast_ref(), Some(status));
+    }
+
+    #[test]
+    fn the_data_outlasts_clones_and_new_words() {
+        let diagnostic = Diagnostic::new(crate::Severity::Error, "no");
+        let error = error!(Io, "cannot read a.h").caused_by(io::Error::other("it is gone"));
+        assert_eq!(error.to_string(), "cannot read a.h: it is gone");
+
+        let error = error.with_kernel("k").with_argument(2, Some("x"));
+        let error = error.with_diagnostics([diagnostic.clone()]).clone();
+        let error = error.with_kind(ErrorKind::Invalid).with_message("other").context("now");
+        assert_eq!(error.to_string(), "now: other");
+        assert!(error.source().unwrap().is::<io::Error>() && error.driver_status().is_none());
+        assert_eq!(error.kernel(), Some("k"));
+        assert_eq!((error.argument_index(), error.argument_name()), (Some(2), Some("x")));
+        assert_eq!(error.diagnostics(), [diagnostic]);
     }
 }

@@ -6,6 +6,7 @@
 mod backend;
 mod command;
 mod device_info;
+mod diagnostic;
 mod error;
 mod image;
 mod library;
@@ -22,6 +23,7 @@ pub use backend::{
 };
 pub use command::{ArgValue, Command, Launch};
 pub use device_info::{Capability, DeviceInfo, DeviceKind, Language, format_uuid};
+pub use diagnostic::{Diagnostic, Severity};
 pub use error::{DriverStatus, Error, ErrorKind, Result};
 pub use image::{Addressing, Filter, ImageInfo, SamplerInfo};
 pub use raw::{RawBuffer, RawContext, RawQueue};

@@ -159,7 +159,7 @@ impl Driver {
         // SAFETY: the driver is trusted.
         let library = unsafe { Library::new(name) }.map_err(|error| {
             let cause = std::error::Error::source(&error).unwrap_or(&error);
-            error!(Unavailable, "NVIDIA's driver is not installed ({cause})")
+            error!(Unavailable, "NVIDIA's driver is not installed ({cause})").with_source(error)
         })?;
         let library = Box::leak(Box::new(library));
         let too_old = |what: &str| {
@@ -171,7 +171,7 @@ impl Driver {
         // SAFETY: the signatures are those of `cuda.h`.
         let (functions, introspection) =
             unsafe { (Functions::find(library), Introspection::find(library).ok()) };
-        let functions = functions.map_err(|_| too_old("too old"))?;
+        let functions = functions.map_err(|cause| too_old("too old").with_source(cause))?;
         // SAFETY: it only writes the version.
         let version = unsafe { fetch!(functions.cuDriverGetVersion()) }?.unsigned_abs();
         if version < Self::OLDEST {

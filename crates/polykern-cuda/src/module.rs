@@ -2,7 +2,9 @@ use std::ffi::{CStr, CString, c_void};
 use std::ptr::{self, null_mut};
 use std::sync::Arc;
 
-use polykern_core::{Binary, Buffer, Interface, Kernel, KernelInfo, Module, Result, bail, error};
+use polykern_core::{
+    Binary, Buffer, Diagnostic, Interface, Kernel, KernelInfo, Module, Result, bail, error,
+};
 use polykern_nvrtc::{Image, kernel_from_sizes};
 
 use crate::buffer::CudaBuffer;
@@ -95,7 +97,7 @@ impl LoadedCode {
         let raw = loaded.map_err(|error| {
             match CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy().trim() {
                 "" => error,
-                log => error.context(log),
+                log => error.context(log).with_diagnostics(Diagnostic::from_log(log)),
             }
         })?;
         Ok(Self { raw: Handle(raw), context: context.clone(), image })

@@ -61,6 +61,7 @@ fn fill_gaps(
             }
             _ => image::argument(value, sizes[index]).ok_or_else(|| {
                 error!(Argument, "argument {} does not suit its parameter", index + 1)
+                    .with_argument(index, None)
             })?,
         };
     }

@@ -50,7 +50,10 @@ pub(crate) fn split_record<T: DeserializeOwned>(record: &[u8]) -> Result<(T, &[u
         })
         .ok_or_else(|| error!(Invalid, "a record is cut short"))?;
     let head = serde_json::from_slice(head);
-    Ok((head.map_err(|cause| error!(Invalid, "a record is not understood: {cause}"))?, tail))
+    Ok((
+        head.map_err(|cause| error!(Invalid, "a record is not understood").caused_by(cause))?,
+        tail,
+    ))
 }
 
 pub(crate) fn pack(binary: &Binary) -> Vec<u8> {

@@ -34,7 +34,8 @@ fn hash(source: &Source, texts: &Texts, context: &impl Serialize) -> Result<Stri
     let is_portable = source.language() == Language::Portable;
     let settings = (is_portable, defines, options, instantiations, v1::MathMode::from(math));
     let json = serde_json::to_vec(&(files, settings, context));
-    let json = json.map_err(|cause| error!(Invalid, "cannot hash {}: {cause}", source.name()))?;
+    let json =
+        json.map_err(|cause| error!(Invalid, "cannot hash {}", source.name()).caused_by(cause))?;
     Ok(blake3::hash(&json).to_string())
 }
 

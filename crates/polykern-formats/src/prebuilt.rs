@@ -68,7 +68,7 @@ impl Prebuilt {
     /// Reads a prebuilt file of at most 1 GiB.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let unreadable = |cause| error!(Io, "cannot read {}: {cause}", path.display());
+        let unreadable = |cause| error!(Io, "cannot read {}", path.display()).caused_by(cause);
         let file = File::open(path).map_err(unreadable)?;
         let size = file.metadata().map_err(unreadable)?.len();
         if size > MAX_FILE_BYTES {

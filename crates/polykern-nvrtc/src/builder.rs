@@ -114,7 +114,7 @@ impl Builder<'_> {
                 // NVRTC recurses deeply on templates, and the caller's thread may have little stack.
                 (thread::Builder::new().name("nvrtc".into()).stack_size(16 << 20))
                     .spawn_scoped(scope, move || self.nvrtc.build(&input))
-                    .map_err(|cause| error!(OutOfMemory, "cannot start a thread: {cause}"))
+                    .map_err(|cause| error!(OutOfMemory, "cannot start a thread").caused_by(cause))
             });
             threads.map(|it| it?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })
@@ -155,11 +155,8 @@ fn point_at_host_code(error: Error, kept: &[Place]) -> Error {
     if list.is_empty() {
         return error;
     }
-    Error::new(
-        error.kind(),
-        format!(
-            "{log}\nDevice code can name what follows, so it is not left out as host code. Put \
+    error.with_message(format!(
+        "{log}\nDevice code can name what follows, so it is not left out as host code. Put \
              `#ifndef __CUDACC_RTC__` and `#endif` around the lines that only the host needs:{list}"
-        ),
-    )
+    ))
 }

@@ -48,7 +48,8 @@ struct Bare<'a> {
 
 impl<'a> Dwarf<'a> {
     pub(crate) fn parse(info: &'a [u8], abbreviations: &'a [u8]) -> Result<Self> {
-        let dwarf = Self::read(info, abbreviations).map_err(|cause| error!(Compile, "{cause}"))?;
+        let dwarf = Self::read(info, abbreviations)
+            .map_err(|cause| error!(Compile, "{cause}").with_source(cause))?;
         // Types are followed by recursion, which a cycle would never leave.
         let mut chains = dwarf.nodes.values().map(|it| successors(Some(it), |it| dwarf.inner(it)));
         if chains.any(|mut chain| chain.nth(MAX_DEPTH).is_some()) {

@@ -81,7 +81,8 @@ impl<'a> Image<'a> {
     }
 
     fn in_object(code: &'a [u8]) -> Result<Self> {
-        let damaged = |cause| error!(Invalid, "the object file is damaged or cut short: {cause}");
+        let damaged =
+            |cause| error!(Invalid, "the object file is damaged or cut short").caused_by(cause);
         let file = object::File::parse(code).map_err(damaged)?;
         // Windows keeps eight letters of a section's name.
         let section =

@@ -122,7 +122,9 @@ fn open_copy(path: &Path) -> Result<&'static Nvrtc> {
 
     let copy = tempfile::tempfile()
         .and_then(|mut copy| io::copy(&mut File::open(path)?, &mut copy).map(|_| copy))
-        .map_err(|cause| polykern_core::error!(Io, "cannot copy {}: {cause}", path.display()))?;
+        .map_err(|cause| {
+            polykern_core::error!(Io, "cannot copy {}", path.display()).caused_by(cause)
+        })?;
     let nvrtc = Nvrtc::open(format!("/proc/self/fd/{}", copy.as_raw_fd()).as_ref())?;
     // The loader knows a library by its path, so no other file may get this number.
     std::mem::forget(copy);

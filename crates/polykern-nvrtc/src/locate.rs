@@ -84,7 +84,7 @@ impl Installation {
         }
         // Canonical paths on Windows take a form that NVRTC's include search does not.
         let library = if cfg!(windows) { std::path::absolute(path) } else { path.canonicalize() }
-            .map_err(|cause| error!(Io, "{}: {cause}", path.display()))?;
+            .map_err(|cause| error!(Io, "{}", path.display()).caused_by(cause))?;
         Ok(Self { include_dirs: include_dirs(&library), library })
     }
 }

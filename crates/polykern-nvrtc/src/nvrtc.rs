@@ -5,7 +5,7 @@ use std::path::Path;
 use std::ptr;
 
 use libloading::Library;
-use polykern_core::{Error, ErrorKind, Result, error, function_table};
+use polykern_core::{Diagnostic, Error, ErrorKind, Result, error, function_table};
 
 use crate::locate::children;
 
@@ -96,6 +96,7 @@ impl Nvrtc {
         let functions = load(path).map_err(|cause| {
             let detail = std::error::Error::source(&cause).unwrap_or(&cause);
             error!(Unavailable, "cannot use {} as NVRTC: {detail}", path.display())
+                .with_source(cause)
         })?;
 
         let (mut major, mut minor, mut count) = (0, 0, 0);
@@ -144,7 +145,9 @@ impl Nvrtc {
             );
             let log = program.text(api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog)?;
             if let Err(error) = compiled {
-                return Err(if log.is_empty() { error } else { Error::new(error.kind(), log) });
+                let diagnostics = Diagnostic::from_log(&log);
+                let error = if log.is_empty() { error } else { Error::new(error.kind(), log) };
+                return Err(error.with_diagnostics(diagnostics));
             }
 
             let mut symbols = Vec::new();

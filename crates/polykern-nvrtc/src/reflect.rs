@@ -24,7 +24,8 @@ pub(crate) fn describe(kernels: &mut [KernelInfo], debug_ptx: &str) -> Result<Re
     let ptx = Ptx::parse(debug_ptx).ok_or_else(unreadable)?;
     let info = ptx.section(".debug_info").ok_or_else(unreadable)?;
     let abbreviations = ptx.section(".debug_abbrev").ok_or_else(unreadable)?;
-    let dwarf = Dwarf::parse(&info, &abbreviations).map_err(|cause| unreadable().context(cause))?;
+    let dwarf =
+        Dwarf::parse(&info, &abbreviations).map_err(|cause| unreadable().caused_by(cause))?;
     let entries: HashMap<_, _> = ptx.entries.iter().map(|entry| (entry.symbol, entry)).collect();
 
     let mut different = Vec::new();

@@ -41,8 +41,9 @@ pub(crate) fn adapters() -> Result<&'static [Adapter]> {
 
 fn discover() -> Result<Vec<Adapter>> {
     const ADVICE: &str = "install your GPU's driver, or PoCL for the CPU";
-    if let Err(cause) = Loader::get() {
-        bail!(Unavailable, "{cause}: {ADVICE}");
+    if let Err(error) = Loader::get() {
+        let message = format!("{error}: {ADVICE}");
+        return Err(error.with_message(message));
     }
     // SAFETY: it lists pointers.
     let platforms = match unsafe { list!(clGetPlatformIDs()) } {

@@ -26,8 +26,8 @@ impl IncludeFolders {
             return Ok(format!("-I {word}"));
         }
         let name = self.stand_in(folder);
-        let name =
-            name.map_err(|cause| error!(Io, "cannot link to {}: {cause}", folder.display()))?;
+        let name = name
+            .map_err(|cause| error!(Io, "cannot link to {}", folder.display()).caused_by(cause))?;
         Ok(format!("-I {name}"))
     }
 

@@ -90,8 +90,11 @@ impl ClKernel {
         let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
         for (index, (slot, value)) in slots.iter_mut().zip(launch.args).enumerate() {
             // SAFETY: the lock is held, and the caller vouches for the value.
-            unsafe { slot.bind(&self.program.context, kernel, index as u32, value) }
-                .map_err(|error| error.context(format_args!("argument {}", index + 1)))?;
+            unsafe { slot.bind(&self.program.context, kernel, index as u32, value) }.map_err(
+                |error| {
+                    error.context(format_args!("argument {}", index + 1)).with_argument(index, None)
+                },
+            )?;
         }
         // SAFETY: both sizes have three sides, and the caller vouches for the rest.
         unsafe {

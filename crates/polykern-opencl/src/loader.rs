@@ -174,9 +174,9 @@ impl Loader {
                 .inspect_err(|cause| tracing::warn!("OPENCL_DYLIB_PATH: {path}: {cause}"))
                 .ok()
         });
-        chosen.map_or_else(|| open(Self::SYSTEM), Ok).map_err(|cause| {
-            let cause = std::error::Error::source(&cause).unwrap_or(&cause);
-            error!(Unavailable, "no OpenCL loader ({cause})")
+        chosen.map_or_else(|| open(Self::SYSTEM), Ok).map_err(|error| {
+            let cause = std::error::Error::source(&error).unwrap_or(&error);
+            error!(Unavailable, "no OpenCL loader ({cause})").with_source(error)
         })
     }
 

@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use polykern_core::{Binary, Buffer, Error, Interface, Kernel, Module, Result, Unit, bail, error};
+use polykern_core::{
+    Binary, Buffer, Diagnostic, Interface, Kernel, Module, Result, Unit, bail, error,
+};
 
 use crate::build_input::{BuildInput, c_options, usual_options};
 use crate::context::Context;
@@ -35,11 +37,11 @@ impl ClModule {
             }
             Err(error) => Err(error),
         }
-        .map_err(|error| match error.driver_status() {
-            None => Error::new(error.kind(), input.folders.restore(&error.to_string())),
-            Some(_) => error,
-        })
-        .map_err(|error| error.context(format_args!("cannot compile `{}`", unit.name)))?;
+        .map_err(|error| {
+            let log = input.folders.restore(&error.to_string());
+            let error = error.with_diagnostics(Diagnostic::from_log(&log)).with_message(log);
+            error.context(format_args!("cannot compile `{}`", unit.name))
+        })?;
 
         let warnings = unresolved.iter().map(|name| {
             let file = &unit.name;

@@ -39,11 +39,12 @@ pub(crate) fn build(
     let twin = BuildInput { text, options: input.options.clone(), folders: Default::default() };
     let twin_program =
         Program::from_source(context, &twin.text, &twin.options).map_err(|error| {
-            error.context(format_args!(
+            let message = format!(
                 "this driver cannot describe a kernel with no parameters that is also called, or \
-             shares its name: give a parameter to `{}`",
+                 shares its name: give a parameter to `{}`\n{error}",
                 symbols.join("`, `")
-            ))
+            );
+            error.with_message(message)
         })?;
     let mut interface = reflect(&twin_program, &twin)?;
     for kernel in interface.kernels.iter_mut().filter(|kernel| symbols.contains(&kernel.symbol)) {

@@ -85,7 +85,8 @@ impl Program {
             // The specification has such a program refuse a build, and PoCL needs one.
             match call!(clBuildProgram(raw, 1, &device, null(), null(), null())) {
                 Err(error) if status_of(&error) != Some(CL_INVALID_OPERATION) => {
-                    let error = error.with_kind(ErrorKind::Unavailable);
+                    let error =
+                        error.with_kind(ErrorKind::Unavailable).with_kernel(name.to_string_lossy());
                     return Err(error
                         .context(format_args!("the driver lists {name:?}, and cannot build it")));
                 }
@@ -170,7 +171,7 @@ impl Program {
 }
 
 fn kernel_name(name: &str) -> Result<CString> {
-    CString::new(name).map_err(|_| error!(NotFound, "no kernel {name:?}"))
+    CString::new(name).map_err(|_| error!(NotFound, "no kernel {name:?}").with_kernel(name))
 }
 
 type CreateWithIl =

@@ -130,7 +130,8 @@ impl Project {
     #[doc(hidden)]
     pub fn to_embedded(&self) -> Result<String> {
         let json = serde_json::to_string(self);
-        let json = json.map_err(|cause| error!(Invalid, "cannot embed the project: {cause}"))?;
+        let json =
+            json.map_err(|cause| error!(Invalid, "cannot embed the project").caused_by(cause))?;
         Ok(format!("{EMBEDDED_VERSION}\n{json}"))
     }
 
@@ -141,7 +142,8 @@ impl Project {
         let Some(json) = text.strip_prefix(&format!("{EMBEDDED_VERSION}\n")) else {
             bail!(Invalid, "the kernels were embedded by another version of polykern-build");
         };
-        serde_json::from_str(json).map_err(|cause| error!(Invalid, "bad embedded kernels: {cause}"))
+        serde_json::from_str(json)
+            .map_err(|cause| error!(Invalid, "bad embedded kernels").caused_by(cause))
     }
 }
 

@@ -136,8 +136,11 @@ impl Project {
             let mut defines: Defines<'_> = params.flat_map(Defines::clone).collect();
             defines.extend(spec.defines.iter().map(|(name, value)| (name.as_str(), value)));
             let Some(toolchain) = target.toolchain else { return Ok(None) };
-            Member::new(self, spec, toolchain, defines)
-                .map_err(|error| error.context(format!("{}: kernel `{}`", spec.place, spec.name)))
+            Member::new(self, spec, toolchain, defines).map_err(|error| {
+                error
+                    .context(format!("{}: kernel `{}`", spec.place, spec.name))
+                    .with_kernel(&spec.name)
+            })
         };
         self.kernels.iter().enumerate().map(member).collect()
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use polykern_core::{Access, ArgInfo, ArgKind, KernelInfo, Result, Type, bail};
+use polykern_core::{Access, ArgInfo, ArgKind, KernelInfo, Result, Type, error};
 use serde::{Deserialize, Serialize};
 
 use crate::KernelSpec;
@@ -135,22 +135,25 @@ impl KernelSpec {
         let is_unique = |name: &&String| {
             found.args.iter().filter(|other| other.name.as_ref() == Some(*name)).count() == 1
         };
-        let differs = |(arg, info): &(&Arg, &ArgInfo)| {
+        let differs = |(arg, info): (&Arg, &ArgInfo)| {
             !arg.ty.fits(info)
                 || info.name.as_ref().filter(is_unique).is_some_and(|name| *name != arg.name)
         };
-        let cause = if self.args.len() != found.args.len() {
-            format!("declared with {} arguments, but it has {}", self.args.len(), found.args.len())
-        } else if let Some((arg, info)) = self.args.iter().zip(&found.args).find(differs) {
-            format!("declared with `{arg}`, but it has `{info}`")
-        } else {
+        let refusal = |cause: String| {
+            let Self { place, name, .. } = self;
+            let both = format!("\n  manifest: {self}\n  source:   {found}");
+            error!(Argument, "{place}: kernel `{name}` is declared with {cause}{both}")
+                .with_kernel(name)
+        };
+        let (declared, count) = (self.args.len(), found.args.len());
+        if declared != count {
+            return Err(refusal(format!("{declared} arguments, but it has {count}")));
+        }
+        let Some(index) = self.args.iter().zip(&found.args).position(differs) else {
             return Ok(());
         };
-        let Self { place, name, .. } = self;
-        bail!(
-            Argument,
-            "{place}: kernel `{name}` is {cause}\n  manifest: {self}\n  source:   {found}"
-        )
+        let (arg, info) = (&self.args[index], &found.args[index]);
+        Err(refusal(format!("`{arg}`, but it has `{info}`")).with_argument(index, Some(&arg.name)))
     }
 }
 

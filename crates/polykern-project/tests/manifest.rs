@@ -1,8 +1,9 @@
 //! Reading manifests, and planning their units.
 
-use std::fs;
+use std::error::Error;
+use std::{fs, io};
 
-use polykern_core::{Language, MathMode, Result};
+use polykern_core::{ArgInfo, ArgKind, KernelInfo, Language, MathMode, Result};
 use polykern_project::{Plan, Project, Target, Value};
 
 const FILES: &[(&str, &str)] = &[
@@ -341,4 +342,20 @@ fn large_projects_are_refused() {
     fs::write(&manifest, format!("version = 1\nlists.all = {names:?}")).unwrap();
     let error = Project::load(manifest).unwrap_err().to_string();
     assert!(error.ends_with("kernels.toml:2: over the limit of 256 MiB of text"), "{error}");
+}
+
+#[test]
+fn a_fault_carries_its_kernel_its_argument_and_its_cause() {
+    let error = load(&format!("version = 1\n{}", kernel("a", "'gone.pk'", ""))).unwrap_err();
+    let cause = error.source().and_then(|cause| cause.downcast_ref()).map(io::Error::kind);
+    assert_eq!((error.kernel(), cause), (Some("a"), Some(io::ErrorKind::NotFound)));
+
+    let table = kernel("a", "'a.pk'", "").replace("[]", "['x: f32', 'y: f32']");
+    let project = load(&format!("version = 1\n{table}")).unwrap();
+    let mut found = KernelInfo::default();
+    found.args = vec![ArgInfo::default(); 2];
+    found.args[1].kind = ArgKind::Pointer;
+    let error = project.kernels()[0].check(&found).unwrap_err();
+    assert_eq!(error.kernel(), Some("a"));
+    assert_eq!((error.argument_index(), error.argument_name()), (Some(1), Some("y")));
 }

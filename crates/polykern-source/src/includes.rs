@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use polykern_core::{Language, Result, bail, error};
+use polykern_core::{Diagnostic, Language, Result, Severity, bail, error};
 use polykern_lang::lex::HeaderName;
 
 use crate::scan::{Directive, Scan, Unterminated, scan};
@@ -209,7 +209,10 @@ impl Loader<'_> {
             bail!(Invalid, "{name} is not text: it holds a NUL byte");
         }
         let scan = scan(&text).map_err(|Unterminated { what, line }| {
-            error!(Compile, "{name}:{line}: this {what} never ends")
+            let message = format!("this {what} never ends");
+            let diagnostic =
+                Diagnostic::new(Severity::Error, &message).at(&name, line as u32, None);
+            error!(Compile, "{name}:{line}: {message}").with_diagnostics([diagnostic])
         })?;
         let index = self.includes.files.len();
         let directives = scan.directives.len();

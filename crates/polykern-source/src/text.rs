@@ -14,7 +14,7 @@ pub fn read(path: &Path, limit: usize) -> Result<String> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|cause| error!(Io, "cannot read {}: {cause}", path.display()))?;
+        .map_err(|cause| error!(Io, "cannot read {}", path.display()).caused_by(cause))?;
     if bytes.len() > limit {
         bail!(Invalid, "{} is larger than the limit of {} MiB", path.display(), limit >> 20);
     }

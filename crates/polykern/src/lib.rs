@@ -66,8 +66,9 @@ pub use bytemuck::{self, Pod, Zeroable};
 pub use half::{bf16, f16};
 pub use polykern_core::{
     Access, AddressSpace, Addressing, ArgInfo, ArgKind, Binary, Capability, DeviceInfo, DeviceKind,
-    DriverStatus, Error, ErrorKind, Filter, GlobalInfo, ImageInfo, Interface, KernelInfo,
-    KernelLimits, Language, MathMode, RawBuffer, RawContext, RawQueue, Result, Scalar, Type,
+    Diagnostic, DriverStatus, Error, ErrorKind, Filter, GlobalInfo, ImageInfo, Interface,
+    KernelInfo, KernelLimits, Language, MathMode, RawBuffer, RawContext, RawQueue, Result, Scalar,
+    Severity, Type,
 };
 pub use polykern_formats::{Prebuilt, PrebuiltWriter};
 #[doc(inline)]

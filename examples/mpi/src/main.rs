@@ -21,7 +21,7 @@ fn main() -> Result<()> {
     let world = universe.world();
     if let Err(error) = run(&world) {
         // Returning would leave the other ranks waiting for this one.
-        eprintln!("rank {}: {error:#}", world.rank());
+        eprintln!("rank {}: {error}", world.rank());
         world.abort(1);
     }
     Ok(())

@@ -76,6 +76,14 @@ fn a_compile_error_names_the_file_and_line() {
 }
 
 #[test]
+fn a_cause_is_told_once() {
+    let folder = Folder::new();
+    let cause = std::fs::File::open(folder.path("absent.pk")).unwrap_err();
+    let (_, stderr) = finish(&mut folder.command("inspect absent.pk"), 1);
+    assert_eq!(stderr, format!("error: cannot read absent.pk: {cause}\n"));
+}
+
+#[test]
 fn a_device_that_cannot_take_a_file_gives_the_true_reason() {
     let folder = Folder::new();
     for (id, _) in devices().into_iter().filter(|(_, language)| *language == Language::OpenCl) {

@@ -3,9 +3,9 @@
 use std::fs;
 use std::time::UNIX_EPOCH;
 
-use polykern::{ErrorKind, Grid, Module, Source, args};
+use polykern::{Diagnostic, ErrorKind, Grid, Module, Severity, Source, args};
 
-use crate::check::{Check, ensure, equal, mentions, refused};
+use crate::check::{Check, Stop, ensure, equal, mentions, refused};
 use crate::{Case, Fixture};
 
 pub(super) fn cases() -> Vec<Case> {
@@ -55,7 +55,10 @@ fn defines_headers_options(t: &Fixture) -> Check {
     equal(answer(t, &module)?, 5423)?;
     mentions(module.log(), &["mind the gap"])?;
     equal(module.log().lines().filter(|line| line.contains("answer.pk")).count(), 1)?;
-    points_to(module.log(), "answer.pk", 2)
+    points_to(module.log(), "answer.pk", 2)?;
+    let warnings = Diagnostic::from_log(module.log());
+    let warning = warnings.iter().find(|it| it.message.contains("mind the gap"));
+    equal(warning.map(|it| (it.severity, it.line)), Some((Severity::Warning, Some(2))))
 }
 
 /// Byte-order marks, CRLF, Latin-1, UTF-16 and a space in the path; then an edit to a nested header.
@@ -137,10 +140,19 @@ fn error_places(t: &Fixture) -> Check {
     let header = "\nDEVICE int helper() { return unheard_of; }";
     let source = Source::portable("broken.pk", text).header("inner.h", header).define("UNUSED", 1);
     let result = t.device.compile(&source);
-    let log = result.as_ref().err().map(ToString::to_string).unwrap_or_default();
-    refused(result, ErrorKind::Compile, &["absent", "unheard_of"])?;
-    points_to(&log, "inner.h", 2)?;
-    points_to(&log, "broken.pk", 3)
+    refused(result.clone(), ErrorKind::Compile, &["absent", "unheard_of"])?;
+    let error = result.expect_err("it has been refused");
+    for (file, line, column, name) in
+        [("inner.h", 2, 30, "unheard_of"), ("broken.pk", 3, 46, "absent")]
+    {
+        points_to(&error.to_string(), file, line)?;
+        let told = error.diagnostics().iter().find(|it| it.message.contains(name));
+        let told =
+            told.ok_or_else(|| Stop::fail(format!("no diagnostic about {name}: {error}")))?;
+        equal((told.severity, told.file.as_deref()), (Severity::Error, Some(file)))?;
+        equal((told.line, told.column.unwrap_or(column)), (Some(line), column))?;
+    }
+    Ok(())
 }
 
 fn missing_header(t: &Fixture) -> Check {

@@ -9,8 +9,7 @@ use std::sync::OnceLock;
 use std::time::UNIX_EPOCH;
 
 use polykern_core::{
-    AddressSpace, Binary, Compiler, Error, ErrorKind, Interface, Language, Result, Unit, bail,
-    error,
+    AddressSpace, Binary, Compiler, Error, ErrorKind, Interface, Language, Result, Unit, error,
 };
 use polykern_kernels_cuda::{NVCC_HEADER, STANDARD_HEADERS, has_prelude, host_headers};
 
@@ -46,21 +45,23 @@ impl NvrtcCompiler {
         for path in [library].into_iter().chain(include_dirs) {
             let (size, time) = (path.metadata())
                 .and_then(|file| Ok((file.len(), file.modified()?)))
-                .map_err(|cause| error!(Io, "{}: {cause}", path.display()))?;
+                .map_err(|cause| error!(Io, "{}", path.display()).caused_by(cause))?;
             let time = time.duration_since(UNIX_EPOCH).unwrap_or_default();
             identity += &format!("; {}, {size} bytes, modified at {time:?}", path.display());
         }
         Ok(identity)
     }
 
-    /// The error for a unit that NVRTC refused with `log`.
-    fn refusal(&self, unit: &Unit, log: &str) -> Error {
+    /// Words the error of a unit that NVRTC refused, whose message is the log.
+    fn refusal(&self, unit: &Unit, error: Error) -> Error {
+        let log = error.to_string();
         let advice = self.installation().ok().and_then(|installation| {
             let missing = Builder::reach(unit, &installation.include_dirs).missing;
             let cited = missing.iter().filter(|name| log.contains(&format!("\"{name}\"")));
             installation.advice_for(cited.map(String::as_str), self.target)
         });
-        error!(Compile, "{} does not compile:\n{log}{}", unit.name, advice.unwrap_or_default())
+        let (name, advice) = (&unit.name, advice.unwrap_or_default());
+        error.with_message(format!("{name} does not compile:\n{log}{advice}"))
     }
 
     fn installation(&self) -> Result<&Installation> {
@@ -106,7 +107,7 @@ impl Compiler for NvrtcCompiler {
             tracing::debug_span!("nvrtc", unit = unit.name, target = %self.target).entered();
         let builder = self.prepare(unit)?;
         let mut built = builder.build(unit).map_err(|error| match error.kind() {
-            ErrorKind::Compile => self.refusal(unit, &error.to_string()),
+            ErrorKind::Compile => self.refusal(unit, error),
             _ => error,
         })?;
 
@@ -123,12 +124,10 @@ impl Compiler for NvrtcCompiler {
             if let Some(kernel) = unsure
                 && has_prelude(&unit.text)
             {
-                bail!(
-                    Compile,
-                    "{}: reflection failed, so the GROUP_SIZE of `{}` is unknown: {cause}",
-                    unit.name,
-                    kernel.name
-                );
+                let (file, name) = (&unit.name, &kernel.name);
+                let unknown =
+                    format!("{file}: reflection failed, so the GROUP_SIZE of `{name}` is unknown");
+                return Err(cause.with_kind(ErrorKind::Compile).context(unknown).with_kernel(name));
             }
             built.warn(&format!(
                 "reflection failed, so some arguments have no name and are checked only by size: \

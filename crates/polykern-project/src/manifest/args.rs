@@ -27,14 +27,16 @@ pub(super) fn types(table: &Table<String>, lines: &Lines) -> Result<Types> {
 
 pub(super) fn read(texts: &[Text], types: &Types, lines: &Lines) -> Result<Vec<Arg>> {
     let mut names = HashSet::new();
-    let read = |text: &Text| {
-        let arg = parse(text.get_ref(), types).map_err(|cause| lines.fault(text, cause))?;
+    let read = |(index, text): (usize, &Text)| {
+        let arg = parse(text.get_ref(), types)
+            .map_err(|error| lines.blame(text, error).with_argument(index, None))?;
         if !names.insert(arg.name.clone()) {
-            return Err(lines.fault(text, format!("duplicate argument name `{}`", arg.name)));
+            let error = lines.fault(text, format!("duplicate argument name `{}`", arg.name));
+            return Err(error.with_argument(index, Some(&arg.name)));
         }
         Ok(arg)
     };
-    texts.iter().map(read).collect()
+    texts.iter().enumerate().map(read).collect()
 }
 
 fn parse(text: &str, types: &Types) -> Result<Arg> {

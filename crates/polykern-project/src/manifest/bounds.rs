@@ -19,7 +19,7 @@ pub(super) fn read(
             on_all_hardware(&sides, visible, spec, |defines| group_size(&sides, defines))?;
             Ok(sides)
         });
-        spec.group_size = checked.map_err(|cause| lines.fault(toml, cause))?;
+        spec.group_size = checked.map_err(|error| lines.blame(toml, error))?;
     }
     if let Some(toml) = &table.min_groups {
         if table.group_size.is_none() {
@@ -30,7 +30,7 @@ pub(super) fn read(
             on_all_hardware(bounds, visible, spec, |defines| count(&least, defines))?;
             Ok(least)
         });
-        spec.min_groups = Some(checked.map_err(|cause| lines.fault(toml, cause))?);
+        spec.min_groups = Some(checked.map_err(|error| lines.blame(toml, error))?);
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use polykern_core::{Result, bail};
+use polykern_core::{Result, bail, error};
 use polykern_source::{Folder, portable_name};
 
 use super::schema::{Manifest, Table, Text};
@@ -80,7 +80,7 @@ impl<'a> Files<'a> {
             let Some(list) = item.get_ref().strip_prefix('@') else {
                 let name = portable_name(item.get_ref());
                 if walk.met.insert(name.clone()) {
-                    self.read(&name).map_err(|cause| lines.fault(item, cause))?;
+                    self.read(&name).map_err(|error| lines.blame(item, error))?;
                     walk.files.push(name);
                 }
                 continue;
@@ -158,13 +158,14 @@ impl<'a> Files<'a> {
                 .any(|file| project.marked[file].binary_search(&function).is_ok())
             {
                 let files = spec.files_in(language).collect::<Vec<_>>().join(", ");
-                bail!(
+                let error = error!(
                     Invalid,
                     "{}: kernel `{}` has launch bounds or attributes, which go into `void {function}(`, \
                      but that is not in {files}: write them in the source instead",
                     self.lines.path.with_file_name(&spec.place).display(),
                     spec.name,
                 );
+                return Err(error.with_kernel(&spec.name));
             }
         }
         project.files = Arc::new(self.texts);

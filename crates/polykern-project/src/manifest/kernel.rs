@@ -39,11 +39,11 @@ pub(super) fn read(
             return Err(lines.fault(name, format!("`{name}` is both a define and a parameter")));
         }
         let value =
-            params::define(name.get_ref(), toml).map_err(|cause| lines.fault(name, cause))?;
+            params::define(name.get_ref(), toml).map_err(|error| lines.blame(name, error))?;
         spec.defines.insert(name.get_ref().clone(), value);
     }
     bounds::read(table, visible, &mut spec, lines)?;
-    check_sources(&spec).map_err(|cause| lines.fault(&table.sources, cause))?;
+    check_sources(&spec).map_err(|error| lines.blame(&table.sources, error))?;
     Ok(spec)
 }
 

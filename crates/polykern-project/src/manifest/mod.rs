@@ -14,7 +14,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
-use polykern_core::{Error, Result, error};
+use polykern_core::{Error, ErrorKind, Result, error};
 use polykern_source::text::{self, is_identifier};
 use toml::Spanned;
 
@@ -50,7 +50,8 @@ impl Project {
         for (index, table) in manifest.kernel.iter().enumerate() {
             let own = params::read(&table.params, Some((index, table.name.get_ref())), &lines)?;
             let visible: Vec<_> = project.params[..shared].iter().chain(&own).collect();
-            let spec = kernel::read(table, &visible, &project.types, &mut files, &lines)?;
+            let spec = kernel::read(table, &visible, &project.types, &mut files, &lines)
+                .map_err(|error| error.with_kernel(table.name.get_ref()))?;
             project.kernels.push(spec);
             project.params.extend(own);
         }
@@ -116,6 +117,11 @@ impl Lines {
         error!(Invalid, "{}: {cause}", self.place(at.span().start))
     }
 
+    /// The fault that `error` is, in the manifest's place for it.
+    fn blame<T>(&self, at: &Spanned<T>, error: Error) -> Error {
+        error.with_kind(ErrorKind::Invalid).context(self.place(at.span().start))
+    }
+
     fn parse<T: serde::de::DeserializeOwned>(&self, text: &str) -> Result<T> {
         toml::from_str(text).map_err(|cause| {
             let span = cause.span().unwrap_or_default();
@@ -123,8 +129,8 @@ impl Lines {
             let line = text.lines().nth(self.number(span.start) - 1).unwrap_or_default();
             let is_stray = |c: &char| !c.is_ascii() && c.is_whitespace() || "‘’“”".contains(*c);
             let hint = line.chars().find(is_stray).map(|c| format!("; the line holds {c:?}"));
-            let cause = format!("{}{}", cause.message(), hint.unwrap_or_default());
-            self.fault(&Spanned::new(span, ()), cause)
+            let message = format!("{}{}", cause.message(), hint.unwrap_or_default());
+            self.fault(&Spanned::new(span, ()), message).with_source(cause)
         })
     }
 }

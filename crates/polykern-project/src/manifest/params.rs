@@ -20,7 +20,7 @@ pub(super) fn read(
 ) -> Result<Vec<Param>> {
     (table.iter())
         .map(|(name, toml)| {
-            param(name.get_ref(), toml, kernel).map_err(|cause| lines.fault(name, cause))
+            param(name.get_ref(), toml, kernel).map_err(|error| lines.blame(name, error))
         })
         .collect()
 }

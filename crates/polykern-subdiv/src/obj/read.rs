@@ -44,7 +44,7 @@ impl Float for f64 {}
 fn read_as<T: Float>(input: impl Read, scheme: Scheme) -> Result<Model<T>> {
     let mut bytes = Vec::new();
     (input.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|cause| Error::new(ErrorKind::Io, cause.to_string()))?;
+        .map_err(|cause| Error::new(ErrorKind::Io, cause.to_string()).with_source(cause))?;
     ensure!(bytes.len() <= MAX_BYTES, "the file is over the limit of {} GiB", MAX_BYTES >> 30);
     let text = encoding_rs::UTF_8.decode(&bytes).0;
 

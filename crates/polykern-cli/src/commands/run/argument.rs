@@ -143,10 +143,9 @@ pub(super) fn launch(
 
 /// The library's advice names its Rust API.
 fn in_our_words(error: polykern::Error) -> polykern::Error {
-    let theirs = error.to_string();
-    let ours = (theirs.replace("`Grid::cover`", "--cover"))
+    let ours = (error.to_string().replace("`Grid::cover`", "--cover"))
         .replace("a `Local` argument", "local:COUNT to a parameter");
-    if ours == theirs { error } else { polykern::Error::new(error.kind(), ours) }
+    error.with_message(ours)
 }
 
 /// A buffer that remembers the array it was made from.

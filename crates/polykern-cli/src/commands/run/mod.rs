@@ -112,7 +112,11 @@ impl Options {
                 Ok(outcome) => outcomes.push(outcome),
                 Err(error) if is_unsupported(&error) => {
                     progress.suspend(|| {
-                        output::note(format_args!("skipped: {}: {error:#}", found.id()))
+                        output::note(format_args!(
+                            "skipped: {}: {}",
+                            found.id(),
+                            output::explain(&error)
+                        ))
                     });
                 }
                 Err(error) => return Err(error.context(format!("on {}", found.id()))),

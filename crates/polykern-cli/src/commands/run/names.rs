@@ -3,6 +3,8 @@
 use anyhow::{Error, Result, anyhow};
 use polykern::KernelInfo;
 
+use crate::output::explain;
+
 /// The values in the order of the parameters, each of which must have exactly one.
 pub(super) fn in_order<'a, T>(kernel: &KernelInfo, named: &'a [(String, T)]) -> Result<Vec<&'a T>> {
     let mut values = vec![None; kernel.args.len()];
@@ -47,7 +49,7 @@ pub(super) fn label(kernel: &KernelInfo, index: usize) -> String {
 /// Says which argument an error is about, as the library does.
 pub(super) fn blame(kernel: &KernelInfo, index: usize, error: &Error) -> Error {
     let name = kernel.args[index].name.as_ref().map_or(String::new(), |name| format!(" `{name}`"));
-    with_signature(kernel, format!(", argument {}{name}: {error:#}", index + 1))
+    with_signature(kernel, format!(", argument {}{name}: {}", index + 1, explain(error)))
 }
 
 /// The parameters of a C++ pack share one name.

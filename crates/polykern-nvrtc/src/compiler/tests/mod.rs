@@ -445,3 +445,22 @@ fn a_missing_package_is_named() {
     }
     assert!(!message("#include \"mine.h\"").contains("pip"));
 }
+
+#[test]
+fn a_refusal_lists_the_compilers_messages() {
+    let messages = |unit: &Unit| {
+        let error = compile_for("sm_90", unit).unwrap_err();
+        Vec::from_iter(error.diagnostics().iter().map(ToString::to_string))
+    };
+    let broken = unit("#warning hm\n__global__ void k(int* x) {\n  *x = absent;\n}");
+    let [warning, error] = messages(&broken).try_into().unwrap();
+    assert_eq!(warning, "test.cu:1: warning: #warning directive: hm");
+    assert_eq!(error, "test.cu:3: error: identifier \"absent\" is undefined");
+
+    let [error] = messages(&unit("\n#include \"absent.h\"")).try_into().unwrap();
+    assert!(error.starts_with("test.cu:2: error: ") && error.contains("absent.h"), "{error}");
+
+    let mut misled = unit("");
+    misled.options.push("--absent".into());
+    assert_eq!(messages(&misled), ["error: unrecognized option --absent found"]);
+}
