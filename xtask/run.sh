@@ -59,6 +59,8 @@ all)
     step devices "$polykern" devices
     step conformance "$polykern" conformance --device all
     for folder in tests examples benches; do each $folder; done
+    # Only a GPU host has a device that is large enough.
+    each tests qrng.qrng --ignored
     ;;
 tests | examples | benches) each "$@" ;;
 sanitize)

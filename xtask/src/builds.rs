@@ -30,9 +30,9 @@ pub(crate) fn with_oldest_rust(Workspace { sh, .. }: &Workspace) -> Result<()> {
 pub(crate) fn for_windows(Workspace { sh, .. }: &Workspace) -> Result<()> {
     let target = "x86_64-pc-windows-gnu";
     let library = cmd!(sh, "rustc --print target-libdir --target {target}").read()?;
-    if !sh.path_exists(library) && cmd!(sh, "rustup target add {target}").run().is_err() {
-        eprintln!("NOT CHECKED: Rust's standard library for {target} could not be installed");
-        return Ok(());
+    if !sh.path_exists(library) {
+        let install = cmd!(sh, "rustup target add {target}");
+        run_with_consent("Rust's standard library for Windows", &[install])?;
     }
     if which::which("x86_64-w64-mingw32-gcc").is_err() {
         MINGW.install(sh)?;

@@ -1,6 +1,6 @@
 //! `cargo xtask test`
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use xshell::cmd;
 
 use crate::cargo::{Workspace, program};
@@ -24,6 +24,13 @@ const SLOW_CHECKS: &[(&str, Check)] = &[
     ("every kernel on Oclgrind", crate::drivers::check_oclgrind),
 ];
 
+/// Slow checks that need what no task can install, and so run only when `--slow` names them.
+const ON_REQUEST: &[(&str, Check)] = &[
+    ("outputs of 17 GiB", |workspace| ignored(workspace, "qrng", "more_than_2_to_the_32")),
+    ("OpenSubdiv's shapes", |workspace| ignored(workspace, "subdiv", "shapes::")),
+    ("OpenSubdiv's program", |workspace| ignored(workspace, "subdiv", "match_opensubdiv")),
+];
+
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// Also run the slow checks
@@ -35,8 +42,12 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
-    let is_due = |name: &str| options.slow.as_ref().map_or(options.full, |it| name.contains(it));
-    let slow_checks: Vec<_> = SLOW_CHECKS.iter().filter(|(name, _)| is_due(name)).collect();
+    let slow_checks: Vec<_> = match &options.slow {
+        Some(word) => {
+            SLOW_CHECKS.iter().chain(ON_REQUEST).filter(|(name, _)| name.contains(word)).collect()
+        }
+        None => SLOW_CHECKS.iter().filter(|_| options.full).collect(),
+    };
     let built = match &options.slow {
         Some(word) if slow_checks.is_empty() => bail!("no slow check has `{word}` in its name"),
         Some(_) => workspace.build(&["build", "--bin=polykern"])?,
@@ -60,7 +71,14 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
 }
 
 /// The limits that only hundreds of megabytes reach.
-fn largest_inputs(Workspace { sh, .. }: &Workspace) -> Result<()> {
-    let tests = cmd!(sh, "cargo test --workspace --test=manifest --test=subdiv");
-    Ok(tests.args(["--", "--ignored", "large_"]).run()?)
+fn largest_inputs(workspace: &Workspace) -> Result<()> {
+    ["manifest", "subdiv"].into_iter().try_for_each(|test| ignored(workspace, test, "large_"))
+}
+
+/// Runs the ignored tests of the binary `test` that have `filter` in their name: at least one.
+fn ignored(Workspace { sh, .. }: &Workspace, test: &str, filter: &str) -> Result<()> {
+    let tests = || cmd!(sh, "cargo test --workspace --test={test} -- --ignored {filter}");
+    let listed = tests().arg("--list").read()?;
+    ensure!(listed.contains(": test"), "no ignored test has `{filter}` in its name");
+    Ok(tests().run()?)
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use polykern_core::{ErrorKind, Language, Unit};
-use polykern_source::Source;
+use polykern_source::{Source, language_of};
 use tempfile::TempDir;
 
 fn folder<N: AsRef<str>, T: AsRef<[u8]>>(files: &[(N, T)]) -> TempDir {
@@ -19,7 +19,8 @@ fn folder<N: AsRef<str>, T: AsRef<[u8]>>(files: &[(N, T)]) -> TempDir {
 }
 
 fn source(folder: &Path, language: Language) -> Source {
-    let name = if language == Language::Cuda { "main.cu" } else { "main.cl" };
+    let names = ["main.cu", "main.cl"];
+    let name = names.into_iter().find(|name| language_of(name) == Some(language)).unwrap();
     fs::copy(folder.join("main"), folder.join(name)).unwrap();
     Source::file(folder.join(name)).unwrap().include_dir(folder.join("inc"))
 }

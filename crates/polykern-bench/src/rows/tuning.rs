@@ -67,11 +67,9 @@ pub(super) fn matrix_product(bench: &Bench) -> Result<Vec<Outcome>> {
     }
 
     let (tried, all) = (tuned.trials().len(), best.trials().len());
-    let goals = vec![
-        Goal::within(&figures[0], 1.05, &figures[1]),
-        Goal::at_most(format!("the share of {all} tried"), tried as f64 / all as f64, 0.25),
-    ];
-    Ok(vec![Outcome::measured(format!("{work}, tuned to {}", tuned.config()), figures, goals)])
+    let work = format!("{work}, tuned to {} in {tried} of {all} trials", tuned.config());
+    let goals = vec![Goal::within(&figures[0], 1.05, &figures[1])];
+    Ok(vec![Outcome::measured(work, figures, goals)])
 }
 
 impl Problem {

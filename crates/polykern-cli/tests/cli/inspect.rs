@@ -86,10 +86,18 @@ fn a_cause_is_told_once() {
 #[test]
 fn a_device_that_cannot_take_a_file_gives_the_true_reason() {
     let folder = Folder::new();
-    for (id, _) in devices().into_iter().filter(|(_, language)| *language == Language::OpenCl) {
-        let line = format!("inspect portable.pk --instantiate x<int> --device {id}");
-        folder.refuses(&line, 1, "OpenCL C has no templates");
-        folder.refuses(&format!("inspect native.cu --device {id}"), 1, "native.cu is CUDA");
+    for (id, language) in devices() {
+        let refusals = match language {
+            Language::Cuda => &[("native.cl", "native.cl is OpenCL C")][..],
+            Language::OpenCl => &[
+                ("portable.pk --instantiate x<int>", "OpenCL C has no templates"),
+                ("native.cu", "native.cu is CUDA"),
+            ],
+            other => panic!("what a compiler of {other} refuses is not known"),
+        };
+        for (file, reason) in refusals {
+            folder.refuses(&format!("inspect {file} --device {id}"), 1, reason);
+        }
     }
 }
 

@@ -144,6 +144,7 @@ fn no_input_is_further_than_3e_6() -> Result<()> {
             atomic_max(errors + 2, worst.z);
         }"#;
     let source = Source::portable("sweep.pk", text).header("qrng.h", HEADER);
+    assert!(rigs().iter().any(Rig::has_f64), "no device has the doubles to compare with");
     for Rig { device, .. } in rigs().iter().filter(|rig| rig.has_f64()) {
         let (queue, sweep) = (device.queue(), device.compile(&source)?.kernel("sweep")?);
         let (stride, groups) =

@@ -7,5 +7,5 @@ mod non_manifold;
 mod obj;
 mod random;
 mod reference;
-mod shared;
+mod shapes;
 mod stencils;

@@ -155,20 +155,22 @@ mod tests {
         tried
     }
 
-    /// Only 4 of these 154 are within 5% of the best, so a random quarter would often miss them.
+    /// Only 4 of these 154 are within 5% of the best.
     #[test]
-    fn a_quarter_of_the_trials_finds_a_fast_matrix_product() {
+    fn the_model_finds_a_fast_matrix_product_where_chance_misses_it() {
         let lines = include_str!("../../tests/samples/product-times.csv").lines().skip(1);
         let rows: Vec<Vec<f64>> =
             lines.map(|line| line.split(',').map(|it| it.parse().unwrap()).collect()).collect();
         let point = |row: &Vec<f64>| row[..5].iter().map(|value| value.log2() / 2.0).collect();
         let points: Vec<_> = rows.iter().map(point).collect();
         let best = |among: Vec<usize>| among.iter().map(|&it| rows[it][5]).fold(f64::MAX, f64::min);
-        for seed in 0..10 {
-            let tried = tried(&points, seed, |candidate| Some(rows[candidate][5]));
-            assert_eq!(tried.len(), rows.len() / 4);
-            assert!(best(tried) <= 1.05 * best((0..rows.len()).collect()), "seed {seed}");
-        }
+        let misses = |time: &dyn Fn(usize) -> Option<f64>| {
+            let found = (0..10).map(|seed| best(tried(&points, seed, time)));
+            found.filter(|&found| found > 1.05 * best((0..rows.len()).collect())).count()
+        };
+        assert_eq!(misses(&|candidate| Some(rows[candidate][5])), 0);
+        // With no times to learn from, it samples at random.
+        assert!(misses(&|_| None) > 0);
     }
 
     #[test]

@@ -39,10 +39,6 @@ fn optional<T>(image: polykern::Result<T>) -> Check<T> {
 }
 
 fn portable_signatures(kernels: &[KernelInfo]) -> Check {
-    // On a device without images the file has no kernels, and the cases are skipped.
-    if kernels.is_empty() {
-        return Ok(());
-    }
     for signature in [
         "sample2d(colors: *mut f32x4, at: *const f32x4, image: read_only image2d, sampler: sampler)",
         "fetch3d(colors: *mut u32x4, image: read_only image3d, kind: u32)",

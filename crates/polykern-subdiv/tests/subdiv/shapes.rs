@@ -7,19 +7,11 @@ use polykern_subdiv::Channel;
 
 use crate::harness::{Kind, Surface, read, scheme_named, subdividers};
 
-/// The folder that `POLYKERN_SUBDIV_DATA` names, or else `shared/subdiv` in or above this one.
-fn folder() -> Option<PathBuf> {
-    env::var_os("POLYKERN_SUBDIV_DATA").map(PathBuf::from).or_else(|| {
-        let here = env::current_dir().unwrap();
-        here.ancestors().map(|folder| folder.join("shared/subdiv")).find(|folder| folder.is_dir())
-    })
-}
-
 #[test]
-fn every_shape_matches_where_the_shapes_are_at_hand() {
-    let Some(folder) = folder() else {
-        return eprintln!("not run: POLYKERN_SUBDIV_DATA is not set");
-    };
+#[ignore = "needs OpenSubdiv's shapes, in POLYKERN_SUBDIV_DATA"]
+fn every_shape_matches() {
+    let folder = env::var_os("POLYKERN_SUBDIV_DATA").expect("POLYKERN_SUBDIV_DATA is not set");
+    let folder = PathBuf::from(folder);
     let mut count = 0;
     for entry in fs::read_dir(folder.join("expected")).unwrap() {
         let path = entry.unwrap().path();
