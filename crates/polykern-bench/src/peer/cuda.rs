@@ -31,6 +31,8 @@ impl Cuda {
         let target = device.info().architecture.as_deref().context("no architecture")?;
         let code = Compiler::for_target(target)?.compile(&Source::cuda("saxpy.cu", SAXPY))?.code;
         let context = CudaContext::new(ordinal)?;
+        // SAFETY: cudarc is given one stream, so there is nothing for its events to order.
+        unsafe { context.disable_event_tracking() };
         let saxpy = context.load_module(Ptx::from_binary(code))?.load_function("saxpy")?;
         Ok(Self { stream: context.new_stream()?, saxpy })
     }
@@ -102,9 +104,21 @@ impl Peer for Cuda {
         })))
     }
 
-    fn allocate_and_free(&self, size: usize) -> Result<()> {
+    fn allocators(&self, size: usize) -> Vec<(&'static str, Work<'_>)> {
+        let mut allocators: Vec<(_, Work<'_>)> = Vec::new();
+        if self.stream.context().has_async_alloc() {
+            // The driver's pool gives memory back at a wait, so there is none.
+            let stream = self.stream.cu_stream();
+            // SAFETY: the stream is alive, and the memory is never used.
+            let pooled = move || unsafe {
+                Ok(result::free_async(result::malloc_async(stream, size)?, stream)?)
+            };
+            allocators.push(("cuMemAllocAsync", Box::new(pooled)));
+        }
         // SAFETY: the memory is never used.
-        Ok(unsafe { result::free_sync(result::malloc_sync(size)?) }?)
+        let plain = move || unsafe { Ok(result::free_sync(result::malloc_sync(size)?)?) };
+        allocators.push(("cuMemAlloc", Box::new(plain)));
+        allocators
     }
 
     fn write(&self, target: Exported<'_>, bytes: &[u8]) -> Result<()> {

@@ -39,7 +39,7 @@ impl<'a> Exported<'a> {
 }
 
 pub(crate) trait Peer {
-    /// The driver's launch call, and nothing else.
+    /// The driver's launch call, and no other but to bind the arguments that change.
     fn raw_launches<'a>(&'a self, job: Saxpys<Exported<'a>>) -> Result<Work<'a>>;
 
     /// The name of the binding crate's safe launch, and that launch.
@@ -51,8 +51,8 @@ pub(crate) trait Peer {
     /// The launches as the driver's own graph, where it has those.
     fn graph<'a>(&'a self, job: Saxpys<Exported<'a>>) -> Result<Option<Work<'a>>>;
 
-    /// Gets device memory that is ready for use, and gives it back.
-    fn allocate_and_free(&self, size: usize) -> Result<()>;
+    /// Each way to get `size` bytes that are ready for use and give them back, the fastest first.
+    fn allocators(&self, size: usize) -> Vec<(&'static str, Work<'_>)>;
 
     fn write(&self, target: Exported<'_>, bytes: &[u8]) -> Result<()>;
 

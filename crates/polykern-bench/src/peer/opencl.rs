@@ -59,11 +59,11 @@ impl Peer for OpenCl {
         let (targets, x) = ([memory(job.targets[0])?, memory(job.targets[1])?], memory(job.x)?);
         let (queue, kernel, items) = (self.queue.get(), self.saxpy.get(), Job::LEN);
         Ok(Box::new(move || {
+            self.set_arg(1, &x)?;
+            self.set_arg(3, &(items as u32))?;
             for launch in 0..job.count {
                 self.set_arg(0, &targets[launch % 2])?;
-                self.set_arg(1, &x)?;
                 self.set_arg(2, &Job::FACTORS[launch % 2])?;
-                self.set_arg(3, &(items as u32))?;
                 check(self.api.clEnqueueNDRangeKernel(
                     queue,
                     kernel,
@@ -105,15 +105,16 @@ impl Peer for OpenCl {
         Ok(None)
     }
 
-    fn allocate_and_free(&self, size: usize) -> Result<()> {
+    fn allocators(&self, size: usize) -> Vec<(&'static str, Work<'_>)> {
         // SAFETY: no host memory is lent, and the one byte is inside the buffer.
-        unsafe {
+        let plain = move || unsafe {
             let mut buffer =
                 Buffer::<u8>::create(&self.context, CL_MEM_READ_WRITE, size, null_mut())?;
             // A driver allocates at first use.
             self.queue.enqueue_write_buffer(&mut buffer, CL_BLOCKING, 0, &[0], &[])?;
-        }
-        Ok(())
+            Ok(())
+        };
+        vec![("clCreateBuffer", Box::new(plain))]
     }
 
     fn write(&self, target: Exported<'_>, bytes: &[u8]) -> Result<()> {

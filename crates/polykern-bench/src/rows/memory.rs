@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use polykern::Grid;
 
 use super::{Bench, show_size};
-use crate::peer::Exported;
+use crate::peer::{Exported, Work};
 use crate::timing::{interleave, runs};
 use crate::{Goal, Outcome};
 
@@ -14,17 +14,18 @@ pub(super) fn allocation(bench: &Bench) -> Result<Vec<Outcome>> {
         (bench.scaled(21, 1), bench.scaled(20, 2), bench.scaled(16 << 20, 4096));
     let misses = bench.device().pool_stats().misses;
     // SAFETY: the buffer is never read.
-    let pooled = |_| Ok(unsafe { queue.uninit::<u8>(size) }.map(drop)?);
-    let figures = interleave(
-        rounds,
-        count,
-        &mut [
-            ("the pool", &mut || (0..count).try_for_each(pooled)),
-            ("the driver", &mut || (0..count).try_for_each(|_| peer.allocate_and_free(size))),
-        ],
-    )?;
+    let pooled: Work<'_> = Box::new(|| Ok(unsafe { queue.uninit::<u8>(size) }.map(drop)?));
+    let ways = [("the pool", pooled)].into_iter().chain(peer.allocators(size));
+    let mut batches = Vec::from_iter(
+        ways.map(|(name, mut once)| (name, move || (0..count).try_for_each(|_| once()))),
+    );
+    let mut variants = Vec::from_iter(batches.iter_mut().map(|(name, batch)| (*name, batch as _)));
+    let figures = interleave(rounds, count, &mut variants)?;
     ensure!(bench.device().pool_stats().misses <= misses + 1, "the pool did not reuse its memory");
-    let goals = vec![Goal::at_most("microseconds in the pool", figures[0].median * 1e6, 2.0)];
+    let goals = vec![
+        Goal::at_most("microseconds in the pool", figures[0].median * 1e6, 2.0),
+        Goal::within(&figures[0], 1.0, &figures[1]),
+    ];
     Ok(vec![Outcome::measured(
         format!("allocating and freeing {}", show_size(size)),
         figures,

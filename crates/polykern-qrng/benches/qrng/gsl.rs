@@ -51,6 +51,10 @@ pub(crate) fn time(count: usize) -> Result<Peer> {
             }
             anyhow::Ok(time * 8)
         };
-        Ok(Peer { name: "GSL", uniform: time(false)?, normal: time(true)? })
+        Ok(Peer {
+            name: "GSL, in doubles on one thread",
+            uniform: time(false)?,
+            normal: time(true)?,
+        })
     }
 }

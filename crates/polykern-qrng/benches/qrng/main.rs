@@ -27,6 +27,14 @@ struct Case {
     normal: Option<Formula>,
 }
 
+impl Case {
+    /// Whether its output has the shape and type that cuRAND is timed with.
+    fn is_curands(&self) -> bool {
+        let is_plain = !self.is_odd && !self.is_double && self.layout == Layout::DimensionMajor;
+        is_plain && self.dimensions == 3
+    }
+}
+
 fn cases() -> Vec<Case> {
     let (is_odd, is_double, layout) = (false, false, Layout::DimensionMajor);
     let rows =
@@ -76,7 +84,8 @@ struct Bench {
     generator: Generator,
     /// The values that each case writes, to within a point.
     values: usize,
-    peer: Option<Peer>,
+    /// GSL does other work on fewer threads, so only cuRAND gives ratios.
+    curand: Option<Peer>,
 }
 
 impl Bench {
@@ -93,8 +102,9 @@ impl Bench {
         if let Some(Peer { name, uniform, normal }) = &peer {
             println!("{name}: uniform {uniform:.3?}, normal {normal:.3?}");
         }
+        let curand = peer.filter(|_| info.language == Language::Cuda);
         let generator = Generator::new(device, &Sequence::sobol(1)?);
-        Ok(Self { queue: device.queue(), generator, values: 3 << log_points, peer })
+        Ok(Self { queue: device.queue(), generator, values: 3 << log_points, curand })
     }
 
     fn time(&self, work: impl Fn() -> polykern::Result<()>) -> Result<Duration> {
@@ -126,8 +136,7 @@ impl Bench {
         })?;
 
         let kind = if case.normal.is_some() { "normal" } else { "uniform" };
-        // cuRAND's figure is for floats.
-        let peer = self.peer.as_ref().filter(|_| !case.is_double);
+        let peer = self.curand.as_ref().filter(|_| case.is_curands());
         let beside_peer = peer.map_or(String::new(), |peer| {
             let theirs = if case.normal.is_some() { peer.normal } else { peer.uniform };
             format!("{:7.2}x {}", theirs.div_duration_f64(time), peer.name)

@@ -89,19 +89,18 @@ fn compare(options: &Options, data: &Path, subdividers: &[Subdivider]) -> Result
     }
 
     let theirs = reference.times(*host_level)?;
-    println!("\nOpenSubdiv on the host at level {host_level}, ms");
+    // These have no ratios: the two make different things, and a CPU device uses every core.
+    println!("\nOn the host at level {host_level}, ms");
     println!(
-        "CpuEvaluator {:.1}, refinement and stencil table {:.0}",
+        "OpenSubdiv, on one thread: CpuEvaluator {:.1}; every level's topology and a stencil table {:.0}",
         theirs.cpu_evaluator, theirs.set_up
     );
     for subdivider in subdividers {
         let ours = set_up::measure(subdivider, &model.mesh, *host_level)?;
-        let [alone, with_faces] = [ours.evaluator, ours.evaluator + ours.faces];
+        let (device, alone) = (subdivider.device(), ours.evaluator);
         println!(
-            "set-up for {}: {alone:.2}, {:.0}x; with the faces listed {with_faces:.1}, {:.0}x",
-            subdivider.device(),
-            theirs.set_up / alone,
-            theirs.set_up / with_faces
+            "polykern: an evaluator for {device} {alone:.2}; listing the faces {:.1}",
+            ours.faces
         );
     }
     Ok(())
