@@ -31,6 +31,11 @@ use polykern_project::Project;
 ///
 /// A manifest with another name, such as `physics.toml`, is included with
 /// `polykern::include_kernels!("physics")`.
+///
+/// # Errors
+///
+/// `Invalid` for a fault in the manifest or its files, for a second manifest of the same name, and
+/// outside a build script. `Io` if the manifest cannot be read or the output written.
 pub fn embed(manifest: impl AsRef<Path>) -> Result<()> {
     generate(manifest.as_ref(), None)
 }
@@ -39,6 +44,11 @@ pub fn embed(manifest: impl AsRef<Path>) -> Result<()> {
 /// the cards that it has code for, the program then needs only the driver.
 ///
 /// The build fails if the file is older than a change to the kernels.
+///
+/// # Errors
+///
+/// Those of [`embed`] and of [`Prebuilt::file`]. `NotFound` if the file lacks a kernel as it is
+/// now, and `Unsupported` if a kernel cannot be prebuilt.
 pub fn embed_with_prebuilt(manifest: impl AsRef<Path>, prebuilt: impl AsRef<Path>) -> Result<()> {
     generate(manifest.as_ref(), Some(prebuilt.as_ref()))
 }

@@ -23,17 +23,29 @@ type SharedModule = Arc<OnceLock<Result<Module>>>;
 
 impl Fixture {
     /// Opens a device that discovery has found.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Device::from_backend`].
     pub fn open(device: &FoundDevice) -> Result<Self> {
         let (backend, index) = device.origin();
         Self::from_backend(backend.clone(), index)
     }
 
     /// Opens every device. A machine with none is an error that says why.
+    ///
+    /// # Errors
+    ///
+    /// `Unavailable` if there is no device, and those of [`open`](Self::open).
     pub fn all() -> Result<Vec<Self>> {
         polykern::discover().select("all")?.into_iter().map(Self::open).collect()
     }
 
     /// Opens a device of a backend that need not be registered.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Device::from_backend`].
     pub fn from_backend(backend: Arc<dyn Backend>, index: usize) -> Result<Self> {
         let device = Device::from_backend(&*backend, index)?;
         let (queue, modules, stall_rounds) = (device.queue(), Mutex::default(), OnceLock::new());

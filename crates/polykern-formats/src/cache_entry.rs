@@ -33,7 +33,12 @@ impl CacheKey {
         FORMAT.seal(&record(&self.0, &pack(binary)))
     }
 
-    /// Reads an entry. One that is damaged, or was stored under another key, is an error.
+    /// Reads an entry.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if it is damaged or was stored under another key, and `Unsupported` if it has
+    /// another version.
     pub fn decode(&self, entry: &[u8]) -> Result<Binary> {
         let (key, binary) = split_record::<String>(FORMAT.unseal(entry)?)?;
         if key != self.0 {

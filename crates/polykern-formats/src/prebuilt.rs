@@ -52,6 +52,11 @@ struct Contents {
 
 impl Prebuilt {
     /// Checks and indexes the content of a prebuilt file, such as `include_bytes!` gives.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if it is damaged or no prebuilt file, and `Unsupported` if a later release has
+    /// written it in another version.
     pub fn from_bytes(file: impl Into<Cow<'static, [u8]>>) -> Result<Self> {
         let file = file.into();
         let (index, binaries) = split_record::<Vec<Item>>(FORMAT.unseal(&file)?)?;
@@ -66,6 +71,11 @@ impl Prebuilt {
     }
 
     /// Reads a prebuilt file of at most 1 GiB.
+    ///
+    /// # Errors
+    ///
+    /// `Io` if it cannot be read, `Invalid` if it is too large, and those of
+    /// [`from_bytes`](Self::from_bytes).
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let unreadable = |cause| error!(Io, "cannot read {}", path.display()).caused_by(cause);
@@ -153,6 +163,10 @@ impl PrebuiltWriter {
     }
 
     /// Seals the file.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the file does not read back, which would be a bug in polykern.
     pub fn finish(self) -> Result<Prebuilt> {
         let (mut index, mut binaries) = (Vec::new(), Vec::new());
         for (label, packed) in self.0.into_inner().unwrap_or_else(PoisonError::into_inner) {

@@ -39,6 +39,10 @@ pub enum Work<'a> {
 }
 
 /// Writes the trace of a device, with a track for each queue.
+///
+/// # Errors
+///
+/// Those of `out`.
 pub fn write<'a>(
     mut out: impl Write,
     device: &str,

@@ -85,6 +85,10 @@ pub enum Role {
 
 impl Key {
     /// The key of a search through `space` for a kernel of `source`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Source::to_unit`], as it reads the headers.
     #[inline] // Only programs that tune pay to compile it.
     pub fn new(
         kernel: &str,
@@ -117,6 +121,10 @@ impl Record {
     }
 
     /// Reads a file of this version.
+    ///
+    /// # Errors
+    ///
+    /// Those of `file`, and one that says why it is damaged or of another version.
     pub fn read(file: impl Read) -> io::Result<Self> {
         let json = parse(file)?;
         if json["version"] != VERSION {
@@ -126,6 +134,10 @@ impl Record {
     }
 
     /// Writes the file.
+    ///
+    /// # Errors
+    ///
+    /// Those of `out`.
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
         writeln!(out, "{}", serde_json::to_string_pretty(self)?)
     }

@@ -25,6 +25,11 @@ pub enum Image<'a> {
 
 impl<'a> Image<'a> {
     /// Takes PTX, a cubin, a fatbin or an object file.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the code is none of these or is cut short. `Unsupported` if it is not linked,
+    /// or is that of several files.
     pub fn find(code: &'a [u8]) -> Result<Self> {
         if code.starts_with(&FATBIN_MAGIC) {
             return Self::fatbin(code);

@@ -130,6 +130,10 @@ impl ArgType {
 
 impl KernelSpec {
     /// Holds the declared arguments against a compiled kernel, as far as that one's are known.
+    ///
+    /// # Errors
+    ///
+    /// `Argument`, with both signatures, if they differ.
     pub fn check(&self, found: &KernelInfo) -> Result<()> {
         // The members of a C++ parameter pack share a name, which a manifest cannot repeat.
         let is_unique = |name: &&String| {

@@ -16,6 +16,11 @@ use crate::{KernelSpec, Project, Target};
 impl Project {
     /// For each kernel that has a source for `target`, a file that compiles by itself. Its first
     /// line gives the compiler's options, after `// Options:`.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if a launch bound is out of range on this target or a file is over the limits, and
+    /// `Unsupported` for a template in a language that has none.
     pub fn standalone(&self, target: &Target) -> Result<Vec<(&KernelSpec, String)>> {
         let Some(toolchain) = target.toolchain else { return Ok(Vec::new()) };
         let values = self.values_for(target);

@@ -102,12 +102,21 @@ impl Generator {
     /// Enqueues the coordinates of `points`, times 2^32.
     ///
     /// The range ends at or before [`Sequence::PERIOD`], and `out` holds exactly its coordinates.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the range or the length of `out` is otherwise, and those of [`Device::compile`]
+    /// and [`Queue::launch`].
     pub fn integers(&self, queue: &Queue, points: Range<u64>, out: &Buffer<u32>) -> Result<()> {
         self.fill(queue, points, out, Value::Integer)
     }
 
     /// Like [`integers`](Self::integers), but values strictly inside (0, 1): the integer over 2^32,
     /// rounded down, with 2^-32 in place of 0.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`integers`](Self::integers), and `Unsupported` for `f64` on a device without it.
     pub fn uniform<T: Real>(
         &self,
         queue: &Queue,
@@ -119,6 +128,10 @@ impl Generator {
 
     /// Like [`uniform`](Self::uniform), but the standard normal quantiles of those values, taken
     /// before they are rounded. All lie within ±6.24.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`uniform`](Self::uniform).
     pub fn normal<T: Real>(
         &self,
         queue: &Queue,
@@ -129,6 +142,10 @@ impl Generator {
     }
 
     /// The sequence as the functions of [`HEADER`](crate::HEADER) take it. Each call uploads a copy.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::upload`].
     pub fn table(&self) -> Result<Buffer<u32>> {
         self.upload_table(Layout::DimensionMajor)
     }

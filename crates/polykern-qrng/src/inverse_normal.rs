@@ -51,6 +51,11 @@ impl InverseNormal {
     /// Enqueues the quantiles of `probabilities`. `out` is as long, and may be the same buffer.
     ///
     /// 0 and 1 give infinities, and anything outside them NaN.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the lengths differ, `Unsupported` for `f64` on a device without it, and those
+    /// of [`Device::compile`] and [`Queue::launch`].
     pub fn apply<T: Real>(
         &self,
         queue: &Queue,
@@ -62,6 +67,10 @@ impl InverseNormal {
 
     /// Enqueues what [`Generator::normal`](crate::Generator::normal) makes of these integers. The
     /// upper tail is then as fine as the lower, and every value is finite.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`apply`](Self::apply).
     pub fn apply_to_integers<T: Real>(
         &self,
         queue: &Queue,

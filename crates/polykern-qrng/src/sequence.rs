@@ -58,11 +58,19 @@ impl Sequence {
     pub const MAX_DIMENSIONS: usize = 21_201;
 
     /// Niederreiter's sequence, from the irreducible polynomials over GF(2) in increasing order.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` unless there are from 1 to [`MAX_DIMENSIONS`](Self::MAX_DIMENSIONS).
     pub fn niederreiter(dimensions: usize) -> Result<Self> {
         Self::new(dimensions, niederreiter::directions)
     }
 
     /// Sobol's sequence, with Joe and Kuo's direction numbers.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` unless there are from 1 to [`MAX_DIMENSIONS`](Self::MAX_DIMENSIONS).
     pub fn sobol(dimensions: usize) -> Result<Self> {
         Self::new(dimensions, sobol::directions)
     }
@@ -94,6 +102,10 @@ impl Sequence {
     }
 
     /// Only these dimensions, with the coordinates that they have here.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the range is empty or reaches past the last dimension.
     pub fn select(&self, dimensions: Range<usize>) -> Result<Self> {
         match self.dimensions.get(dimensions.clone()) {
             Some(selected @ [_, ..]) => Ok(Self { dimensions: selected.into(), ..*self }),

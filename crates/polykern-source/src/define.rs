@@ -19,6 +19,11 @@ impl Define {
 }
 
 /// The `#define` line, once it is certain to define the macro `head` and do nothing else.
+///
+/// # Errors
+///
+/// `Invalid` if the head is no identifier with its parameters, or the value is not one line without
+/// a comment.
 pub fn define_line(head: &str, value: &str) -> Result<String> {
     if !is_macro_head(head) {
         bail!(Invalid, "cannot define {head:?}: a macro's name must be an identifier");

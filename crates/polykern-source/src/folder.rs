@@ -44,6 +44,11 @@ impl Folder {
     }
 
     /// Reads a file, and every header that it could include.
+    ///
+    /// # Errors
+    ///
+    /// `Io` if a file cannot be read, and `Compile` if a comment never ends. `Invalid` for a file
+    /// that is no text, is over the limits or has an `#include MACRO`.
     pub fn read(&self, name: &str) -> Result<Vec<FolderFile>> {
         if name.contains(|c: char| c == '"' || c.is_control()) {
             bail!(Invalid, "{name:?} cannot be the name in an #include");

@@ -61,6 +61,10 @@ pub struct Source {
 impl Source {
     /// Reads a `.pk` (portable), `.cu` or `.cuh` (CUDA), or `.cl` or `.clh` (OpenCL) file. Its
     /// headers are read each time that it is compiled.
+    ///
+    /// # Errors
+    ///
+    /// `Io` if it cannot be read. `Invalid` if it has another extension, or over 64 MiB.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let Some(language) = language_of(path).or_else(|| language_of_header(path)) else {
@@ -173,6 +177,12 @@ impl Source {
     }
 
     /// Checks the source and gathers all its text for a compiler of `language`.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` if that compiler does not take this source, `Io` if a header cannot be read,
+    /// and `Compile` if a comment never ends. `Invalid` for a bad define or option, or text that is
+    /// over the limits.
     pub fn to_unit(&self, language: Language) -> Result<Unit> {
         let includes = self.checked_includes(language)?;
         let reads_files = self.reads_files(&includes, language);

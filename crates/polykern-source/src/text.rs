@@ -10,6 +10,10 @@ use polykern_core::{Result, bail, error};
 pub(crate) const MAX_SOURCE_BYTES: usize = 64 << 20;
 
 /// Reads and decodes a file of at most `limit` bytes.
+///
+/// # Errors
+///
+/// `Io` if it cannot be read, and `Invalid` if it is larger.
 pub fn read(path: &Path, limit: usize) -> Result<String> {
     let mut bytes = Vec::new();
     File::open(path)

@@ -111,6 +111,11 @@ impl Mesh {
     }
 
     /// The count of vertices that a level will have. This needs no analysis, and so takes no time.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the mesh has no faces or too many vertices, and `OutOfMemory` if 32 bits cannot
+    /// number that level's.
     pub fn refined_vertex_count(&self, level: usize) -> Result<usize> {
         Ok(count_levels(self, level)?[level].vertices)
     }
@@ -136,6 +141,11 @@ impl Mesh {
     }
 
     /// Adds a face. Faces count from 0, in the order of these calls.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if a vertex is not there, the scheme takes no face of so many sides, or the mesh
+    /// would be over its limits.
     pub fn add_face(&mut self, vertices: &[u32]) -> Result<()> {
         let sides = vertices.len();
         ensure!(sides >= 3, "a face needs at least 3 vertices, and this one has {sides}");
@@ -187,6 +197,10 @@ impl Mesh {
     }
 
     /// Sets the sharpness of the edge between two vertices, which a face must have already.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if there is no such edge, or the sharpness is NaN.
     pub fn set_crease(&mut self, a: u32, b: u32, sharpness: f32) -> Result<()> {
         self.check_vertex(a.max(b))?;
         let edge = self.edge_between.get(&[a.min(b), a.max(b)]).ok_or_else(|| {
@@ -197,6 +211,10 @@ impl Mesh {
     }
 
     /// Sets the sharpness of a vertex.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if there is no such vertex, or the sharpness is NaN.
     pub fn set_corner(&mut self, vertex: u32, sharpness: f32) -> Result<()> {
         self.check_vertex(vertex)?;
         self.corners.insert(vertex, checked_sharpness(sharpness)?);
@@ -204,6 +222,10 @@ impl Mesh {
     }
 
     /// Makes a face a hole. It still shapes the surface and has vertices, but gives no faces.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if there is no such face.
     pub fn set_hole(&mut self, face: u32) -> Result<()> {
         self.check_face(face)?;
         self.faces.holes[face as usize] = true;
@@ -211,6 +233,10 @@ impl Mesh {
     }
 
     /// Adds an edit. Those of one level apply in the order of these calls.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if its path leads to no corner of the mesh, or its amounts are not valid.
     pub fn add_edit(&mut self, edit: Edit) -> Result<()> {
         self.check_face(edit.path.face)?;
         edit.check(self.scheme, self.faces.corners(edit.path.face as usize).len())?;

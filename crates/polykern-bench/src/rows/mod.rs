@@ -50,6 +50,10 @@ pub struct Bench {
 
 impl Bench {
     /// Readies polykern and the driver code that it is compared with.
+    ///
+    /// # Errors
+    ///
+    /// The device is neither CUDA's nor OpenCL's, or the driver code does not build on it.
     pub fn new(device: &Device, effort: Effort) -> Result<Self> {
         let (peer, kernels) = (peer::for_device(device)?, Kernels::new(device)?);
         Ok(Self { peer, kernels, queue: device.queue(), effort })
@@ -61,6 +65,10 @@ impl Bench {
     }
 
     /// Runs one benchmark.
+    ///
+    /// # Errors
+    ///
+    /// No benchmark has this name, a call fails, or a result is wrong. A missed goal is no error.
     pub fn run(&self, name: &str) -> Result<Vec<Outcome>> {
         let Some((_, row)) = ROWS.iter().find(|(known, _)| *known == name) else {
             bail!("there is no benchmark `{name}`")

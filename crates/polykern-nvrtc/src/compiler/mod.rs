@@ -36,6 +36,10 @@ impl NvrtcCompiler {
     }
 
     /// Text that changes with the library, the headers, the target and this crate.
+    ///
+    /// # Errors
+    ///
+    /// `Unavailable` if NVRTC is not found, and `Io` if its files cannot be looked at.
     pub fn try_identity(&self) -> Result<String> {
         let Installation { library, include_dirs } = self.installation()?;
         let stand_ins = (STANDARD_HEADERS, NVCC_HEADER, Vec::from_iter(host_headers()));

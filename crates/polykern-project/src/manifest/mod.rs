@@ -29,6 +29,11 @@ const RESERVED: [&str; 6] = ["new", "with_params", "params", "registry", "kernel
 
 impl Project {
     /// Reads a manifest of at most 8 MiB, with every file that it names or that those include.
+    ///
+    /// # Errors
+    ///
+    /// `Io` if the manifest cannot be read. `Invalid`, with the line, for a fault in it or in a
+    /// file that it names.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let text = text::read(path, limits::MANIFEST_BYTES)?;

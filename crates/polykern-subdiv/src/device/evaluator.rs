@@ -51,11 +51,19 @@ pub struct Evaluator {
 
 impl Evaluator {
     /// Starts refining, and leaves it running. Later work on the buffers, on any queue, follows it.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::replay`].
     pub fn start(&self, queue: &Queue) -> Result<()> {
         queue.replay(&self.graph)
     }
 
     /// Refines, and waits for that.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::replay`] and [`Queue::finish`].
     pub fn run(&self, queue: &Queue) -> Result<()> {
         self.start(queue)?;
         queue.finish()

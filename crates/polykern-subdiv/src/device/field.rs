@@ -26,6 +26,10 @@ pub(crate) struct Layout {
 
 impl Field {
     /// Describes a field. All three numbers count floats.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if `length` is zero or more than `stride`.
     pub fn new(buffer: &Buffer<f32>, offset: usize, length: usize, stride: usize) -> Result<Self> {
         ensure!(length > 0, "a field's length must be at least 1");
         ensure!(length <= stride, "a field's length, {length}, is more than its stride, {stride}");
@@ -34,6 +38,10 @@ impl Field {
     }
 
     /// A buffer that holds nothing but points of `length` floats.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if `length` is zero.
     pub fn packed(buffer: &Buffer<f32>, length: usize) -> Result<Self> {
         Self::new(buffer, 0, length, length)
     }

@@ -32,6 +32,10 @@ pub struct Subdivider {
 
 impl Subdivider {
     /// Prepares to subdivide on a device.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Registry::new`](polykern::Registry::new). Nothing is compiled yet.
     pub fn new(device: &Device) -> Result<Self> {
         Ok(Self { kernels: Kernels::new(device)?, device: device.clone() })
     }
@@ -42,11 +46,19 @@ impl Subdivider {
     }
 
     /// Uploads the tables of a topology.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::upload`](polykern::Queue::upload).
     pub fn refiner(&self, topology: &Topology) -> Result<Refiner> {
         Refiner::new(self, topology)
     }
 
     /// Uploads a table of stencils.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::upload`](polykern::Queue::upload).
     pub fn stencil_table(&self, stencils: Stencils<'_>) -> Result<StencilTable> {
         StencilTable::new(self, stencils)
     }

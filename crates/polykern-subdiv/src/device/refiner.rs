@@ -36,6 +36,12 @@ impl Refiner {
     }
 
     /// Checks the channels' fields, and records the work that refines them, in their order.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if a channel names a level that is not there, or its fields are too short or
+    /// differ in length. Those of [`Device::compile`](polykern::Device::compile) and of a
+    /// [`Recorder`] too.
     pub fn evaluator(&self, channels: &[Channel]) -> Result<Evaluator> {
         let mut recorder = self.subdivider.device.recorder();
         for (index, channel) in channels.iter().enumerate() {

@@ -25,6 +25,11 @@ pub struct Stencils<'a> {
 
 impl<'a> Stencils<'a> {
     /// Checks that every stencil lies inside the entries.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if one does not, if the lengths of a pair of slices differ, or if the table is
+    /// over the limits.
     pub fn new(
         sizes: &'a [u32],
         offsets: &'a [u32],
@@ -107,6 +112,11 @@ impl StencilTable {
 
     /// Starts computing the points in `range`, without waiting. Stencil `i` writes point `i` of
     /// `target`, and `control` must hold every point that the table names.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the range is not in the table, or the fields are too short or differ in length.
+    /// Those of [`Device::compile`](polykern::Device::compile) and [`Queue::launch`] too.
     pub fn apply(
         &self,
         queue: &Queue,

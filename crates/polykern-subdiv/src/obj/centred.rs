@@ -31,6 +31,10 @@ pub struct Centred {
 impl Centred {
     /// Measures a model from the centre of the box around its faces, along each axis where that
     /// is further from 0 than the box is wide. Along the others `f32` holds as much without it.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if there is not one position for each vertex, or the mesh is too small for `f32`.
     pub fn new(model: Model<f64>) -> Result<Self> {
         let Model { mut mesh, positions: exact_positions, colours, dropped } = model;
         let (count, given) = (mesh.vertex_count(), exact_positions.len());
@@ -67,6 +71,10 @@ impl Centred {
 
     /// Like [`write_vertex`](super::write_vertex), for vertex `index` of any level, which it puts
     /// back in its place. A coordinate that has not moved keeps all its digits.
+    ///
+    /// # Errors
+    ///
+    /// Those of `out`.
     pub fn write_vertex(
         &self,
         out: &mut dyn Write,

@@ -22,15 +22,24 @@ const MAX_STATEMENT: usize = 1 << 24;
 /// The most kinds of dropped things that are named.
 const MAX_DROPPED: usize = 16;
 
-/// Reads a control mesh for a scheme. An error names the line and the cause.
+/// Reads a control mesh for a scheme.
 ///
 /// The limits are [`MAX_BYTES`], 16 MiB in a line, 2²⁴ vertices, 2²⁶ corners of faces and 2²⁰ edits.
+///
+/// # Errors
+///
+/// `Io` if `input` fails. `Invalid`, with the line and the cause, for a fault in the text or a mesh
+/// over the limits.
 pub fn read(input: impl Read, scheme: Scheme) -> Result<Model> {
     read_as(input, scheme)
 }
 
 /// Like [`read`], with positions in `f64`. [`Centred`](super::Centred) keeps their digits through
 /// refinement.
+///
+/// # Errors
+///
+/// Those of [`read`].
 pub fn read_f64(input: impl Read, scheme: Scheme) -> Result<Model<f64>> {
     read_as(input, scheme)
 }

@@ -8,11 +8,19 @@ use crate::topology::DeeperEdit;
 use crate::{Decay, Operation, Topology};
 
 /// Writes a `v` line: a position, which a colour may follow. Reading it gives the same floats.
+///
+/// # Errors
+///
+/// Those of `out`.
 pub fn write_vertex(out: &mut dyn Write, numbers: &[f32]) -> io::Result<()> {
     write_line(out, "v", numbers)
 }
 
 /// Writes an `f` line, for vertices that count from 0.
+///
+/// # Errors
+///
+/// Those of `out`.
 pub fn write_face(out: &mut dyn Write, vertices: &[u32]) -> io::Result<()> {
     write_line(out, "f", vertices.iter().map(|&vertex| u64::from(vertex) + 1))
 }
@@ -21,6 +29,10 @@ pub fn write_face(out: &mut dyn Write, vertices: &[u32]) -> io::Result<()> {
 /// and [faces](Topology::faces) refines further as the control mesh would have.
 ///
 /// An edit of values below that level must change x, y and z, as no tag can state another.
+///
+/// # Errors
+///
+/// Those of `out`, and `InvalidInput` for such an edit that changes other components.
 pub fn write_tags(out: &mut dyn Write, topology: &Topology) -> io::Result<()> {
     let leftovers = &topology.leftovers;
     let options = [

@@ -69,6 +69,11 @@ pub struct Topology {
 
 impl Topology {
     /// Analyses `levels` levels of a mesh. One with too many vertices to index is refused at once.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the mesh has no faces or too many vertices, and `OutOfMemory` if a level is too
+    /// large for 32-bit indices.
     pub fn new(mesh: &Mesh, levels: usize) -> Result<Self> {
         let counts = count_levels(mesh, levels)?;
         let patch_level = patch_level(mesh, levels);
@@ -108,12 +113,20 @@ impl Topology {
     }
 
     /// The count of a level's vertices, those inside holes included.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the level is past the last.
     pub fn vertex_count(&self, level: usize) -> Result<usize> {
         check_level(level, self.levels())?;
         Ok(self.counts[level].vertices)
     }
 
     /// The count of a level's faces, without the holes.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the level is past the last.
     pub fn face_count(&self, level: usize) -> Result<usize> {
         check_level(level, self.levels())?;
         let (faces, depth) = self.nearest_faces(level);
@@ -124,6 +137,10 @@ impl Topology {
     ///
     /// They come in OpenSubdiv's order, each from the same corner: the children of a face follow
     /// each other, as [`EditPath::new`](crate::EditPath::new) numbers them.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the level is past the last.
     pub fn faces(&self, level: usize) -> Result<impl Iterator<Item = Face> + '_> {
         check_level(level, self.levels())?;
         Ok(self.descendants(level, false))
