@@ -14,6 +14,7 @@ mod mpi;
 mod outside;
 mod prebuilt;
 mod report;
+mod semver;
 mod setup;
 mod test;
 

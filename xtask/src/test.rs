@@ -18,6 +18,7 @@ const SLOW_CHECKS: &[(&str, Check)] = &[
     ("each backend alone", crate::builds::each_backend_alone),
     ("the oldest Rust", crate::builds::with_oldest_rust),
     ("the Windows target", crate::builds::for_windows),
+    ("semver against the last release", crate::semver::check),
     ("a program on the packages", crate::outside::from_packages),
     ("a program on a git URL", crate::outside::from_git),
     ("the suite on Intel's CPU runtime", crate::drivers::check_intel),
