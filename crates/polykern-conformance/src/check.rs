@@ -79,7 +79,23 @@ pub(crate) fn refused<T>(result: polykern::Result<T>, kind: ErrorKind, parts: &[
     };
     let found = error.kind();
     ensure(found == kind, format_args!("expected kind {kind:?}, got {found:?}: {error}"))?;
-    mentions(&error.to_string(), parts)
+    mentions(&error.to_string(), parts)?;
+    has_fields_for_its_words(&error)
+}
+
+/// Checks that a kernel and an argument which a message starts with are in the error's fields too.
+#[track_caller]
+fn has_fields_for_its_words(error: &polykern::Error) -> Check {
+    let message = error.to_string();
+    let Some(rest) = message.strip_prefix("kernel `") else { return Ok(()) };
+    let (kernel, rest) = rest.split_once('`').unwrap_or_default();
+    equal(error.kernel(), Some(kernel))?;
+
+    let Some(rest) = rest.strip_prefix(", argument ") else { return Ok(()) };
+    let (label, _) = rest.split_once(": ").unwrap_or_default();
+    let (position, name) = label.split_once(' ').map_or((label, None), |(a, b)| (a, Some(b)));
+    equal(error.argument_index().map(|index| index + 1), position.parse().ok())?;
+    equal(error.argument_name(), name.map(|name| name.trim_matches('`')))
 }
 
 #[cfg(test)]
@@ -91,7 +107,13 @@ mod tests {
     #[test]
     fn each_assertion_can_fail() {
         let error = || Err::<(), _>(Error::new(ErrorKind::Grid, "too wide"));
+        let worded = || Error::new(ErrorKind::Argument, "kernel `k`, argument 2 `x`: wrong");
+        let has_fields = |error| refused(Err::<(), _>(error), ErrorKind::Argument, &[]);
         for (check, holds) in [
+            (has_fields(worded().with_kernel("k").with_argument(1, Some("x"))), true),
+            (has_fields(worded().with_kernel("k").with_argument(2, Some("x"))), false),
+            (has_fields(worded().with_kernel("k").with_argument(1, None)), false),
+            (has_fields(worded().with_argument(1, Some("x"))), false),
             (equal(1, 1), true),
             (equal(1, 2), false),
             (equal_items(&[1, 2], 1..3), true),

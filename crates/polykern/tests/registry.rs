@@ -149,3 +149,17 @@ fn declared_arguments_choose_among_overloads() -> Result<()> {
     assert_mentions(check_for_cuda(&project(&[&put("u8")])), &["names 2 kernels"]);
     Ok(())
 }
+
+#[test]
+fn errors_that_are_joined_keep_their_diagnostics() -> Result<()> {
+    let wrong = "name = 'b', sources = ['a.pk'], args = ['x: f32']";
+    for device in Device::all()? {
+        let registry = Registry::new(&device, project(&[wrong, BROKEN]))?;
+        let error = registry.compile_all(|_| {}).unwrap_err();
+        let first = std::error::Error::source(&error).and_then(|first| first.downcast_ref());
+        assert_eq!(first.and_then(polykern::Error::kernel), Some("b"), "{device}");
+        let told = &error.diagnostics()[0];
+        assert_eq!((told.file.as_deref(), told.line), (Some("broken.h"), Some(3)), "{device}");
+    }
+    Ok(())
+}

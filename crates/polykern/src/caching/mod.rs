@@ -56,7 +56,9 @@ impl Cache {
         let path = match variable("POLYKERN_CACHE_DIR") {
             Some(path) => PathBuf::from(path),
             None => etcetera::choose_base_strategy()
-                .map_err(|cause| error!(Unavailable, "{cause}: set POLYKERN_CACHE_DIR"))?
+                .map_err(|cause| {
+                    error!(Unavailable, "{cause}: set POLYKERN_CACHE_DIR").with_source(cause)
+                })?
                 .cache_dir()
                 .join("polykern"),
         };
@@ -100,13 +102,14 @@ impl Cache {
     /// What it holds now.
     pub fn usage(&self) -> Result<CacheUsage> {
         let usage = self.0.folder.usage();
-        usage.map_err(|cause| error!(Io, "cannot read {}: {cause}", self.path().display()))
+        usage.map_err(|cause| error!(Io, "cannot read {}", self.path().display()).caused_by(cause))
     }
 
     /// Removes every entry, and tells how much that was. Other files in the folder stay.
     pub fn clear(&self) -> Result<CacheUsage> {
         let removed = self.0.folder.clear();
-        removed.map_err(|cause| error!(Io, "cannot clear {}: {cause}", self.path().display()))
+        removed
+            .map_err(|cause| error!(Io, "cannot clear {}", self.path().display()).caused_by(cause))
     }
 
     /// The place for what the compiler with this identity makes of `unit`, if it can be cached.

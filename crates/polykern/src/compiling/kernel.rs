@@ -9,7 +9,7 @@ use super::{Module, Parameter};
 use crate::devices::Device;
 use crate::ordering::Submission;
 use crate::threads::{Mutex, lock};
-use crate::{KernelInfo, KernelLimits, Result, backend};
+use crate::{Error, KernelInfo, KernelLimits, Result, backend};
 
 /// A kernel that is ready to launch, from any number of threads at once.
 ///
@@ -51,7 +51,9 @@ impl KernelState {
         let mut info = module.kernels()[index].clone();
         info.required_group_size = group_size.or(info.required_group_size);
         let raw = module.call(|module| module.kernel(index));
-        let raw = raw.map_err(|error| error.context(format!("kernel `{}`", info.name)))?;
+        let name = &info.name;
+        let raw =
+            raw.map_err(|error| error.context(format!("kernel `{name}`")).with_kernel(name))?;
         let most = module.device().info().max_work_items.unwrap_or(usize::MAX);
         let own = raw.limits().max_work_items.unwrap_or([most; 3]);
         Ok(Arc::new(Self {
@@ -122,11 +124,20 @@ impl Kernel {
         &*self.state.raw
     }
 
+    /// Refuses a launch on another device than its own.
+    pub(crate) fn expect_on(&self, device: &Device) -> Result<()> {
+        device
+            .expect_own("the kernel", self.device())
+            .map_err(|error| error.with_kernel(self.name()))
+    }
+
     /// The same kernel, launching only with groups of this size.
     pub(crate) fn with_group_size(&self, size: [usize; 3]) -> Result<Self> {
         if let Some(required) = self.info().required_group_size.filter(|&own| own != size) {
             let (name, required) = (self.name(), show_sides(required));
-            polykern_core::bail!(Grid, "kernel `{name}` requires groups of {required}");
+            let error =
+                polykern_core::error!(Grid, "kernel `{name}` requires groups of {required}");
+            return Err(error.with_kernel(name));
         }
         self.module.kernel_at(self.state.index, Some(size))
     }
@@ -151,6 +162,14 @@ impl Kernel {
             matches!(command, Command::Launch(it) if self.is_first_launch_at(it.group_size));
         // SAFETY: passed on to the caller. The code outlives the launch, as its drop is deferred.
         unsafe { submission.push_launch(self.name(), is_first, command) }
+            .map_err(|error| self.name_argument(error))
+    }
+
+    /// A backend knows an argument only by its index.
+    #[cold]
+    fn name_argument(&self, error: Error) -> Error {
+        let Some(index) = error.argument_index() else { return error };
+        error.with_argument(index, self.info().args.get(index).and_then(|arg| arg.name.as_deref()))
     }
 
     /// Notes a launch, and tells whether it is the first at this group size. PoCL generates code

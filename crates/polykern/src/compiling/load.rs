@@ -77,7 +77,7 @@ impl Device {
         const MAX_BYTES: u64 = 1 << 30;
         let path = path.as_ref();
         let name = path.display().to_string();
-        let unreadable = |cause| error!(Io, "cannot read {name}: {cause}");
+        let unreadable = |cause| error!(Io, "cannot read {name}").caused_by(cause);
         let facts = path.metadata().map_err(unreadable)?;
         if !facts.is_file() || facts.len() > MAX_BYTES {
             bail!(Invalid, "{name} is not a file of at most 1 GiB");
@@ -92,7 +92,8 @@ impl Device {
         let known = &self.info().built_in_kernels;
         if !known.iter().any(|known| known == name) {
             let mut names = known.iter().map(String::as_str);
-            return Err(not_found(&self.to_string(), "built-in kernel", name, &mut names));
+            let error = not_found(&self.to_string(), "built-in kernel", name, &mut names);
+            return Err(error.with_kernel(name));
         }
         let raw = self.call(|device| device.load_built_in(name))?;
         Module::new(self, name, Origin::BuiltIn, raw).kernel(name)

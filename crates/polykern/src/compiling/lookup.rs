@@ -1,6 +1,6 @@
 //! Finding kernels and globals by the names that people write.
 
-use polykern_core::{bail, error};
+use polykern_core::error;
 
 use crate::{Error, KernelInfo, Result};
 
@@ -27,16 +27,17 @@ pub(crate) fn find_kernel(module: &str, kernels: &[KernelInfo], name: &str) -> R
         [index] => Ok(index),
         [] => {
             let mut names = kernels.iter().map(|kernel| kernel.name.as_str());
-            Err(not_found(&format!("`{module}`"), "kernel", name, &mut names))
+            Err(not_found(&format!("`{module}`"), "kernel", name, &mut names).with_kernel(name))
         }
         _ => {
             let list =
                 found.iter().map(|&i| format!("\n  {}  as `{}`", kernels[i], kernels[i].symbol));
             let (count, list) = (found.len(), list.collect::<String>());
-            bail!(
+            let error = error!(
                 Ambiguous,
                 "`{name}` names {count} kernels in `{module}`; ask for one by its symbol:{list}"
-            )
+            );
+            Err(error.with_kernel(name))
         }
     }
 }

@@ -61,8 +61,9 @@ impl Draft {
         }
         self.copy_from(0).map_err(|cause| {
             self.path.disable_cleanup(true);
-            let whole = self.path.display();
-            cannot_write(&self.target, format_args!("{cause}; the content is kept in {whole}"))
+            let error = cannot_write(&self.target, cause);
+            let message = format!("{error}; the content is kept in {}", self.path.display());
+            error.with_message(message)
         })
     }
 }

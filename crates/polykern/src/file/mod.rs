@@ -113,8 +113,8 @@ fn check_writable(path: &Path) -> io::Result<()> {
     File::options().write(true).open(path).map(drop)
 }
 
-fn cannot_write(path: &Path, cause: impl std::fmt::Display) -> Error {
-    error!(Io, "cannot write {}: {cause}", path.display())
+fn cannot_write(path: &Path, cause: io::Error) -> Error {
+    error!(Io, "cannot write {}", path.display()).caused_by(cause)
 }
 
 #[cfg(test)]

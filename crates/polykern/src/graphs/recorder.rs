@@ -49,7 +49,7 @@ impl Recorder {
         args: &[&dyn Argument],
         reached: &[Reach<'_>],
     ) -> Result<Node> {
-        self.device.expect_own("the kernel", kernel.device())?;
+        kernel.expect_on(&self.device)?;
         let mut launch = LaunchStep::new(kernel, grid, args, reached)?;
         launch.find_instance(&self.steps);
         self.steps.push(Step::Launch(launch));

@@ -9,7 +9,7 @@ use super::local::LocalSize;
 use super::objects::Form;
 use crate::compiling::{Kernel, Parameter, not_found};
 use crate::memory::Region;
-use crate::{AddressSpace, ArgKind, DeviceInfo, Error, ErrorKind, Result, Type};
+use crate::{AddressSpace, ArgKind, DeviceInfo, Error, Result, Type};
 
 /// An argument that has passed the check.
 #[derive(Clone, Copy)]
@@ -91,6 +91,7 @@ fn count_error(kernel: &Kernel, given: usize, detail: &str) -> Error {
     let (name, signature, count) = (kernel.name(), kernel.info(), kernel.parameters().len());
     let noun = if count == 1 { "argument" } else { "arguments" };
     error!(Argument, "kernel `{name}` takes {count} {noun}, got {given}{detail}\n  {signature}")
+        .with_kernel(name)
 }
 
 fn name_error(kernel: &Kernel, name: &str) -> Error {
@@ -104,7 +105,7 @@ fn name_error(kernel: &Kernel, name: &str) -> Error {
     } else {
         not_found(&owner, "parameter", name, &mut names).to_string()
     };
-    error!(Argument, "{problem}\n  {signature}")
+    error!(Argument, "{problem}\n  {signature}").with_kernel(kernel.name())
 }
 
 impl Parameter {
@@ -244,10 +245,9 @@ impl Parameter {
     #[cold]
     pub(super) fn error(&self, kernel: &Kernel, problem: &str) -> Error {
         let (name, label, signature) = (kernel.name(), self.label(), kernel.info());
-        Error::new(
-            ErrorKind::Argument,
-            format!("kernel `{name}`, {label}: {problem}\n  {signature}"),
-        )
+        error!(Argument, "kernel `{name}`, {label}: {problem}\n  {signature}")
+            .with_kernel(name)
+            .with_argument(self.index, self.info.name.as_deref())
     }
 }
 

@@ -63,5 +63,10 @@ fn out_of_bounds(
         }
         None => format!("byte {offset} of a buffer of {size}"),
     };
-    error!(OutOfBounds, "kernel `{name}`, {label}: wrote out of bounds, to {place}\n  {signature}")
+    let problem = format!("{label}: wrote out of bounds, to {place}");
+    let error = error!(OutOfBounds, "kernel `{name}`, {problem}\n  {signature}").with_kernel(name);
+    match parameter {
+        Some(parameter) => error.with_argument(parameter.index, parameter.info.name.as_deref()),
+        None => error,
+    }
 }

@@ -279,7 +279,8 @@ impl<'a> Limits<'a> {
 
 #[cold]
 fn refusal(kernel: &Kernel, cause: Error) -> Error {
-    cause.context(format_args!("kernel `{}` on {}", kernel.name(), kernel.device()))
+    let (name, device) = (kernel.name(), kernel.device());
+    cause.context(format_args!("kernel `{name}` on {device}")).with_kernel(name)
 }
 
 #[cold]

@@ -68,7 +68,7 @@ impl Queue {
         reached: &[Reach<'_>],
     ) -> Result<()> {
         let _span = tracing::trace_span!("launch", kernel = kernel.name()).entered();
-        self.device().expect_own("the kernel", kernel.device())?;
+        kernel.expect_on(self.device())?;
         // SAFETY: passed on to the caller.
         let enqueue = || unsafe { self.enqueue(kernel, grid, args, reached) };
         match self.device().is_checking() {

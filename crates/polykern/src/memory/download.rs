@@ -93,7 +93,9 @@ impl Queue {
 fn room_for<T: Pod>(source: &Buffer<T>) -> Result<Vec<T>> {
     let (mut values, size) = (Vec::new(), source.size_in_bytes());
     let reserved = values.try_reserve_exact(source.len());
-    reserved.map_err(|_| error!(OutOfMemory, "the host has no room to download {size} bytes"))?;
+    reserved.map_err(|cause| {
+        error!(OutOfMemory, "the host has no room to download {size} bytes").with_source(cause)
+    })?;
     Ok(values)
 }
 

@@ -138,7 +138,7 @@ impl Schedule {
 
     fn keep_fault(&self, fault: Error, kernel: Option<&str>) -> Error {
         let named = || match kernel {
-            Some(kernel) => fault.context(format!("kernel `{kernel}`")),
+            Some(kernel) => fault.context(format!("kernel `{kernel}`")).with_kernel(kernel),
             None => fault,
         };
         self.fault.get_or_init(named).clone()

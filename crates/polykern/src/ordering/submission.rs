@@ -156,7 +156,7 @@ impl Submission<'_> {
     fn blame(&self, kernel: &str, error: Error) -> Error {
         // A fault comes from earlier work, so this kernel's name would mislead.
         match self.timeline.schedule.check() {
-            Ok(()) => error.context(format!("kernel `{kernel}`")),
+            Ok(()) => error.context(format!("kernel `{kernel}`")).with_kernel(kernel),
             Err(fault) => fault,
         }
     }

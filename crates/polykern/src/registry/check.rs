@@ -79,7 +79,7 @@ pub(super) fn find_declared(
             "{}: kernel `{}` is declared with groups of {declared:?}, but its source requires {required:?}",
             spec.place(),
             spec.name,
-        )),
+        ).with_kernel(&spec.name)),
         _ => Ok(index),
     }
 }

@@ -120,25 +120,23 @@ impl Registry {
 
     /// The id of the one kernel called `name`.
     pub fn id(&self, name: &str) -> Result<usize> {
-        match self.0.ids.get(name).map(Vec::as_slice) {
-            Some(&[id]) => Ok(id),
+        let error = match self.0.ids.get(name).map(Vec::as_slice) {
+            Some(&[id]) => return Ok(id),
             Some(ids) => {
                 let kernels = ids.iter().filter_map(|&id| self.0.kernels[id].get());
                 let modules: Vec<_> = kernels.map(|kernel| kernel.module().name()).collect();
-                bail!(
+                error!(
                     Ambiguous,
                     "kernel `{name}` is defined {} times, in {}",
                     ids.len(),
                     modules.join(", ")
                 )
             }
-            None => Err(not_found(
-                "the registry",
-                "kernel",
-                name,
-                &mut self.names().iter().map(|n| &**n),
-            )),
-        }
+            None => {
+                not_found("the registry", "kernel", name, &mut self.names().iter().map(|n| &**n))
+            }
+        };
+        Err(error.with_kernel(name))
     }
 
     /// Whether there is such a kernel, with a source for this device.
@@ -169,9 +167,8 @@ impl Registry {
         let mut is_wanted = vec![false; self.names().len()];
         for name in names.iter().map(AsRef::as_ref) {
             match self.id(name) {
-                Ok(id) if is_wanted[id] => {
-                    errors.push(error!(Ambiguous, "kernel `{name}` is listed twice"))
-                }
+                Ok(id) if is_wanted[id] => errors
+                    .push(error!(Ambiguous, "kernel `{name}` is listed twice").with_kernel(name)),
                 Ok(id) => {
                     is_wanted[id] = true;
                     ids.push(id);
@@ -214,7 +211,7 @@ impl fmt::Debug for Registry {
     }
 }
 
-/// Fails with all the distinct errors in one, which has the kind of the first.
+/// Fails with all the distinct errors in one. The first gives its kind, and is its source.
 fn all_of(errors: Vec<Error>) -> Result<()> {
     // The kernels of a unit that does not compile all give that unit's error.
     let mut seen = std::collections::HashSet::new();
@@ -228,7 +225,9 @@ fn all_of(errors: Vec<Error>) -> Result<()> {
                 format!("\n- {}", error.to_string().trim_end().replace('\n', "\n  "))
             };
             let list: String = distinct.iter().map(item).collect();
-            Err(Error::new(first.kind(), format!("{} errors:{list}", distinct.len())))
+            let diagnostics = distinct.iter().flat_map(Error::diagnostics).cloned();
+            let all = Error::new(first.kind(), format!("{} errors:{list}", distinct.len()));
+            Err(all.with_source(first.clone()).with_diagnostics(diagnostics))
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use polykern_core::bail;
+use polykern_core::error;
 
 use super::check::find_declared;
 use crate::compiling::{Kernel, Module};
@@ -55,11 +55,12 @@ impl Units {
         let spec = &self.project.kernels()[id];
         let Some(planned) = &self.plan.kernels[id] else {
             let (device, language) = (&self.device, self.device.info().language);
-            bail!(
+            let error = error!(
                 Unsupported,
                 "kernel `{}` has no source for {device}: give it one in the portable dialect or in {language}",
                 spec.name
             );
+            return Err(error.with_kernel(&spec.name));
         };
         let module = self.module(planned.unit)?;
         let index = find_declared(spec, planned, module.name(), module.kernels())?;

@@ -238,7 +238,9 @@ impl<'a> Tuner<'a> {
         {
             return Ok(tuned);
         }
-        let mut tuned = self.search(&space, &mut launch)?;
+        let mut tuned = self
+            .search(&space, &mut launch)
+            .map_err(|error| error.with_kernel(self.subject.name()))?;
         tuned.file = slot.and_then(|slot| slot.save(&tuned));
         Ok(tuned)
     }
@@ -252,7 +254,8 @@ impl<'a> Tuner<'a> {
             let slot = self.folder.as_ref().map(|folder| Slot::new(folder, key, device));
             Ok((space, slot))
         });
-        prepared.map_err(|error| error.context(format!("tuning `{}`", self.subject.name())))
+        let name = self.subject.name();
+        prepared.map_err(|error| error.context(format!("tuning `{name}`")).with_kernel(name))
     }
 
     #[inline]

@@ -73,7 +73,7 @@ fn save(record: &Record, path: &Path) -> Result<()> {
     }
     let folder = path.parent().unwrap_or(path);
     std::fs::create_dir_all(folder)
-        .map_err(|cause| error!(Io, "cannot make {}: {cause}", folder.display()))?;
+        .map_err(|cause| error!(Io, "cannot make {}", folder.display()).caused_by(cause))?;
     file::replace(path, |out| record.write(out))
 }
 
