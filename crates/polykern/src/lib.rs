@@ -92,6 +92,7 @@ pub use self::memory::{Buffer, Download, HostBuffer};
 pub use self::ordering::flush_drops;
 pub use self::pooling::PoolStats;
 pub use self::registry::{Progress, Registry, prebuild};
+pub use self::threads::copiers::max_transfer_threads;
 pub use self::tune::Tuner;
 
 /// What a backend outside polykern implements, for [`register_backend`].

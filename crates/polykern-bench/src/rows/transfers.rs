@@ -44,12 +44,13 @@ fn ordinary_of(bench: &Bench, size: usize) -> Result<[Outcome; 2]> {
     let rounds = bench.scaled((LARGEST / size).clamp(9, 201), 1);
     let (sent, ours, theirs) = (pattern(size), queue.zeros::<u8>(size)?, queue.zeros::<u8>(size)?);
     let exported = Exported::new(&theirs)?;
+    let our_name = format!("polykern, 1-{} threads", polykern::max_transfer_threads());
     let up = interleave(
         rounds,
         1,
         &mut [
-            ("polykern", &mut || Ok(queue.write(&ours, &sent).and_then(|()| queue.finish())?)),
-            ("the driver's copy", &mut || peer.write(exported, &sent)),
+            (&our_name, &mut || Ok(queue.write(&ours, &sent).and_then(|()| queue.finish())?)),
+            ("the driver, 1 thread", &mut || peer.write(exported, &sent)),
         ],
     )?;
     let (mut by_us, mut by_them) = (vec![0; size], vec![0; size]);
@@ -57,8 +58,8 @@ fn ordinary_of(bench: &Bench, size: usize) -> Result<[Outcome; 2]> {
         rounds,
         1,
         &mut [
-            ("polykern", &mut || Ok(queue.read(&ours, &mut by_us)?)),
-            ("the driver's copy", &mut || peer.read(exported, &mut by_them)),
+            (&our_name, &mut || Ok(queue.read(&ours, &mut by_us)?)),
+            ("the driver, 1 thread", &mut || peer.read(exported, &mut by_them)),
         ],
     )?;
     ensure!(by_us == sent && by_them == sent, "{size} bytes came back changed");

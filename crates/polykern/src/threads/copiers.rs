@@ -22,11 +22,15 @@ struct Copiers {
 
 /// `None` on one core, or where threads cannot start.
 static COPIERS: LazyLock<Option<Copiers>> = LazyLock::new(|| {
-    let cores = thread::available_parallelism().map_or(1, NonZero::get);
-    let helpers = NonZero::new(cores.min(MOST_THREADS) - 1)?.get();
+    let helpers = NonZero::new(max_transfer_threads() - 1)?.get();
     let builder = ThreadPoolBuilder::new().thread_name(|index| format!("polykern-copy-{index}"));
     Some(Copiers { pool: builder.num_threads(helpers).build().ok()?, idle: helpers.into() })
 });
+
+/// The most threads, the caller's among them, that copy a large slice to or from a GPU.
+pub fn max_transfer_threads() -> usize {
+    thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS)
+}
 
 /// Runs `work` on this thread and, at the same time, on up to `helpers` others.
 pub(crate) fn share(helpers: usize, work: impl Fn() -> Result<()> + Sync) -> Result<()> {
