@@ -10,8 +10,10 @@ use polykern_formats::CacheKey;
 /// The key and the source of the seeds.
 const KEY: &str = "05d6a98bf4ceebb10b0addcd2464dd21eae3aa11fae0436eaca067543736d3d4";
 static SAXPY: LazyLock<Source> = LazyLock::new(|| {
-    let manifest =
-        concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/polykern-project/tests/prebuilt/saxpy.toml");
+    let manifest = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../crates/polykern-project/tests/prebuilt/saxpy.toml"
+    );
     let project = Project::load(manifest).unwrap();
     project.plans_to_prebuild(Language::Cuda, "sm_90").unwrap()[0].units[0].source.clone()
 });

@@ -29,10 +29,18 @@ pub unsafe trait Backend: Debug + Send + Sync {
     /// The name that selectors use, such as `cuda`.
     fn name(&self) -> &str;
 
-    /// Lists the devices, without opening them. A missing driver is an error that says so.
+    /// Lists the devices, without opening them.
+    ///
+    /// # Errors
+    ///
+    /// `Unavailable`, with the reason, if the driver is missing or unfit.
     fn devices(&self) -> Result<Vec<DeviceInfo>>;
 
     /// Opens the device at `index` in the list.
+    ///
+    /// # Errors
+    ///
+    /// `Unavailable` if there is no such device, and `OutOfMemory` or `Driver` if it does not open.
     fn open(&self, index: usize) -> Result<Box<dyn Device>>;
 
     /// Opens a device on the caller's context, or gives `None` if that is not this backend's.
@@ -58,6 +66,11 @@ pub trait Compiler: Debug + Send + Sync {
     fn language(&self) -> Language;
 
     /// Compiles and reflects a unit.
+    ///
+    /// # Errors
+    ///
+    /// `Compile`, with the log and its diagnostics, if the compiler refuses it. `Unavailable`
+    /// without a compiler, and `Invalid` or `Unsupported` for options that it cannot follow.
     fn compile(&self, unit: &Unit) -> Result<Binary>;
 
     /// As [`Device::compiler_identity`]. Without one, its code is not cached.
@@ -85,6 +98,10 @@ pub trait Device: Any + Debug + Send + Sync {
 
     /// Text that changes whenever [`compile`](Self::compile) could give other code for the same
     /// unit. It is cheap: it does not load the compiler.
+    ///
+    /// # Errors
+    ///
+    /// `Unavailable` without a compiler, and `Io` if its files cannot be looked at.
     fn compiler_identity(&self) -> Result<String>;
 
     /// Text that changes with the compiler's own headers, as far as `unit` can include them.
@@ -94,9 +111,18 @@ pub trait Device: Any + Debug + Send + Sync {
     }
 
     /// Compiles, reflects and loads a unit.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Compiler::compile`] and of [`load`](Self::load).
     fn compile(&self, unit: &Unit) -> Result<Box<dyn Module>>;
 
     /// Loads compiled code.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` or `Unsupported` for code of another form, `Compile` if the driver cannot build
+    /// it, and `OutOfMemory`, `Driver` or `Fault` if its call fails.
     ///
     /// # Safety
     ///
@@ -104,6 +130,10 @@ pub trait Device: Any + Debug + Send + Sync {
     unsafe fn load(&self, binary: Binary) -> Result<Box<dyn Module>>;
 
     /// Loads one of its [built-in kernels](DeviceInfo::built_in_kernels).
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if it has none of this name, and `Unavailable` if the driver cannot build it.
     fn load_built_in(&self, name: &str) -> Result<Box<dyn Module>> {
         Err(error!(NotFound, "{} has no built-in kernel `{name}`", self.info().name)
             .with_kernel(name))
@@ -117,10 +147,18 @@ pub trait Device: Any + Debug + Send + Sync {
     }
 
     /// Makes a queue.
+    ///
+    /// # Errors
+    ///
+    /// `OutOfMemory` if there is no room, and `Driver` or `Fault` for another failure.
     fn new_queue(&self) -> Result<Box<dyn Queue>>;
 
     /// Allocates `size` bytes with undefined content. The memory is there when this returns:
     /// a driver that allocates lazily is made to do it now.
+    ///
+    /// # Errors
+    ///
+    /// `OutOfMemory` if there is no room, and `Driver` or `Fault` for another failure.
     ///
     /// # Safety
     ///
@@ -129,12 +167,20 @@ pub trait Device: Any + Debug + Send + Sync {
 
     /// Allocates `size` bytes of host memory that the device transfers fastest.
     ///
+    /// # Errors
+    ///
+    /// `OutOfMemory` if there is no room, and `Driver` or `Fault` for another failure.
+    ///
     /// # Safety
     ///
     /// `size` is not zero.
     unsafe fn allocate_host(&self, size: usize) -> Result<Box<dyn HostMemory>>;
 
     /// As [`allocate`](Self::allocate), for an image.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` without such images, and those of [`allocate`](Self::allocate).
     ///
     /// # Safety
     ///
@@ -146,21 +192,38 @@ pub trait Device: Any + Debug + Send + Sync {
     }
 
     /// Makes the device's one queue that kernels enqueue on, unless it is there already.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` without such a queue. `Driver` or `Fault` if the driver's call fails.
     fn prepare_device_queue(&self) -> Result<()> {
         bail!(Unsupported, "kernels on {} cannot enqueue kernels", self.info().name)
     }
 
     /// Makes an empty graph.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` without native graphs. `Driver` or `Fault` if the driver's call fails.
     fn new_graph(&self) -> Result<Box<dyn Graph>> {
         bail!(Unsupported, "{} has no native graphs", self.info().name)
     }
 
     /// The driver's own handle.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` if the backend has no raw handles.
     fn export(&self) -> Result<RawContext> {
         no_raw_handles()
     }
 
     /// Wraps the caller's queue.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` for a queue of another backend or context, and `Unsupported` for one that it
+    /// cannot work on.
     ///
     /// # Safety
     ///
@@ -171,6 +234,11 @@ pub trait Device: Any + Debug + Send + Sync {
     }
 
     /// Wraps the first `size` bytes, not zero, of the caller's memory.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` for memory of another backend or context, and `Unsupported` for memory that it
+    /// cannot work on.
     ///
     /// # Safety
     ///
@@ -185,6 +253,11 @@ pub trait Device: Any + Debug + Send + Sync {
 pub trait Queue: Any + Debug + Send + Sync {
     /// Enqueues a command, without waiting for it, making an event or allocating.
     ///
+    /// # Errors
+    ///
+    /// `Argument`, `Grid`, `Unsupported` or `OutOfMemory` if the driver refuses the command for
+    /// such a reason, and otherwise `Driver` or `Fault`.
+    ///
     /// # Safety
     ///
     /// The command's objects belong to this device, its ranges are in bounds, and a launch fits its
@@ -194,6 +267,10 @@ pub trait Queue: Any + Debug + Send + Sync {
 
     /// Enqueues a command and starts it. The event tells how the command itself ended.
     ///
+    /// # Errors
+    ///
+    /// Those of [`submit`](Self::submit).
+    ///
     /// # Safety
     ///
     /// As for [`submit`](Self::submit).
@@ -201,6 +278,10 @@ pub trait Queue: Any + Debug + Send + Sync {
 
     /// Enqueues a [write](Command::Write), and returns once the driver needs its host memory no
     /// more, after a failure too.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`submit`](Self::submit) and [`finish`](Self::finish).
     ///
     /// # Safety
     ///
@@ -211,15 +292,27 @@ pub trait Queue: Any + Debug + Send + Sync {
     }
 
     /// Starts the work so far, and gives an event that completes after it.
+    ///
+    /// # Errors
+    ///
+    /// `Driver` or `Fault` if the driver's call fails.
     fn record(&self) -> Result<Box<dyn Event>>;
 
     /// As [`record`](Self::record), for an event that the host may wait for at length. That wait
     /// should leave the processor to others.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`record`](Self::record).
     fn record_for_host(&self) -> Result<Box<dyn Event>> {
         self.record()
     }
 
     /// Holds later commands back until an event completes.
+    ///
+    /// # Errors
+    ///
+    /// `Driver` or `Fault` if the driver's call fails.
     ///
     /// # Safety
     ///
@@ -227,16 +320,32 @@ pub trait Queue: Any + Debug + Send + Sync {
     unsafe fn wait_for(&self, event: &dyn Event) -> Result<()>;
 
     /// Starts the work so far, without waiting for it.
+    ///
+    /// # Errors
+    ///
+    /// `Driver` or `Fault` if the driver's call fails.
     fn flush(&self) -> Result<()>;
 
     /// Waits for the work so far.
+    ///
+    /// # Errors
+    ///
+    /// `Fault` if work has failed, and `Driver` if the call does.
     fn finish(&self) -> Result<()>;
 
     /// A stand-in for this queue whose events carry timestamps. Commands on the two may overlap,
     /// unless the caller orders them.
+    ///
+    /// # Errors
+    ///
+    /// `OutOfMemory` if there is no room, and `Driver` or `Fault` for another failure.
     fn timed(&self) -> Result<Box<dyn Queue>>;
 
     /// The driver's own handle.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` if the backend has no raw handles.
     fn export(&self) -> Result<RawQueue> {
         no_raw_handles()
     }
@@ -244,13 +353,25 @@ pub trait Queue: Any + Debug + Send + Sync {
 
 /// A command, or a point between commands, on a queue.
 pub trait Event: Any + Debug + Send + Sync {
-    /// Whether it has completed. A command that failed is an error.
+    /// Whether it has completed.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`wait`](Self::wait).
     fn is_complete(&self) -> Result<bool>;
 
-    /// Waits until it has completed. A command that failed is an error.
+    /// Waits until it has completed.
+    ///
+    /// # Errors
+    ///
+    /// `Fault` if work has failed, and `Driver` if the call does.
     fn wait(&self) -> Result<()>;
 
     /// When the command started and ended, counted from the end of `origin`, and never below zero.
+    ///
+    /// # Errors
+    ///
+    /// `Driver` or `Fault` if the driver's call fails.
     ///
     /// # Safety
     ///
@@ -261,6 +382,10 @@ pub trait Event: Any + Debug + Send + Sync {
 /// Device memory, freed on drop: a run of bytes, or an [image](Device::allocate_image).
 pub trait Buffer: Any + Debug + Send + Sync {
     /// A buffer over part of this one, to pass to kernels.
+    ///
+    /// # Errors
+    ///
+    /// `OutOfMemory` if there is no room, and `Driver` or `Fault` for another failure.
     ///
     /// # Safety
     ///
@@ -274,6 +399,10 @@ pub trait Buffer: Any + Debug + Send + Sync {
     }
 
     /// The driver's own handle.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` if the backend has no raw handles.
     fn export(&self) -> Result<RawBuffer> {
         no_raw_handles()
     }
@@ -295,9 +424,18 @@ pub trait Module: Any + Debug + Send + Sync {
 
     /// A new instance of the kernel at `index` in the interface. Where the driver binds arguments
     /// to a kernel, each instance keeps its own and binds again only those that change.
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` for an index past the last. `Driver` or `Fault` if the driver's call fails.
     fn kernel(&self, index: usize) -> Result<Box<dyn Kernel>>;
 
     /// The memory of the global at `index` in the interface.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` without module globals, and `NotFound` for an index past the last. `Driver` or
+    /// `Fault` if the driver's call fails.
     ///
     /// # Safety
     ///
@@ -308,6 +446,10 @@ pub trait Module: Any + Debug + Send + Sync {
     }
 
     /// The code and its reflection, for [`Device::load`].
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` if the driver hands out none. `Driver` or `Fault` if the driver's call fails.
     fn binary(&self) -> Result<Binary>;
 }
 
@@ -323,6 +465,11 @@ pub trait Kernel: Any + Debug + Send + Sync {
 
     /// The share of a multiprocessor's work items, from 0 to 1, that are busy with groups of this
     /// size that take `local_memory` bytes at launch.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` if the driver does not report it. `Driver` or `Fault` if the driver's call
+    /// fails.
     fn occupancy(&self, group_size: usize, local_memory: usize) -> Result<f64> {
         let _ = (group_size, local_memory);
         bail!(Unsupported, "this driver does not report occupancy")
@@ -333,6 +480,10 @@ pub trait Kernel: Any + Debug + Send + Sync {
 pub trait Graph: Any + Debug + Send + Sync {
     /// Adds a launch, a copy or a fill.
     ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::submit`].
+    ///
     /// # Safety
     ///
     /// As for [`Queue::submit`], on every replay.
@@ -340,12 +491,20 @@ pub trait Graph: Any + Debug + Send + Sync {
 
     /// Readies it for replay.
     ///
+    /// # Errors
+    ///
+    /// `OutOfMemory` if there is no room, and `Driver` or `Fault` for another failure.
+    ///
     /// # Safety
     ///
     /// It is called once, after the last [`push`](Self::push).
     unsafe fn instantiate(&mut self) -> Result<()>;
 
     /// Changes the grid and arguments of the launch at `index`, for later replays only.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::submit`]. polykern then makes the graph anew.
     ///
     /// # Safety
     ///
@@ -358,6 +517,10 @@ fn no_raw_handles<T>() -> Result<T> {
 }
 
 /// Gets a backend's own type back from a trait object that it handed out.
+///
+/// # Errors
+///
+/// `Invalid` if the object is of another type.
 #[inline]
 pub fn downcast<T: Any>(object: &dyn Any) -> Result<&T> {
     object.downcast_ref().ok_or_else(|| {

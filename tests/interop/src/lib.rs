@@ -1,4 +1,5 @@
 //! Programs that call a driver themselves, and run a polykern kernel in the middle.
+#![expect(clippy::missing_errors_doc, reason = "only its own tests and programs call it")]
 
 pub mod with_cudarc;
 pub mod with_opencl3;

@@ -1,4 +1,5 @@
 //! Particles that fall and bounce: a small application with a kernel project.
+#![expect(clippy::missing_errors_doc, reason = "only its own tests and programs call it")]
 
 use polykern::{Buffer, Grid, Local, Queue, Result};
 

@@ -43,6 +43,11 @@ struct CacheState {
 impl Cache {
     /// The cache in `POLYKERN_CACHE_DIR`, or else in `polykern` in the user's cache folder. It holds
     /// `POLYKERN_CACHE_MIB` mebibytes, or else 1,024. The variables are read once.
+    ///
+    /// # Errors
+    ///
+    /// `Unavailable` if the user has no cache folder, and `Invalid` if `POLYKERN_CACHE_MIB` is no
+    /// whole number.
     pub fn standard() -> Result<Self> {
         static STANDARD: LazyLock<Result<Cache>> = LazyLock::new(|| {
             let cache = Cache::from_environment();
@@ -100,12 +105,20 @@ impl Cache {
     }
 
     /// What it holds now.
+    ///
+    /// # Errors
+    ///
+    /// `Io` if the folder cannot be read.
     pub fn usage(&self) -> Result<CacheUsage> {
         let usage = self.0.folder.usage();
         usage.map_err(|cause| error!(Io, "cannot read {}", self.path().display()).caused_by(cause))
     }
 
     /// Removes every entry, and tells how much that was. Other files in the folder stay.
+    ///
+    /// # Errors
+    ///
+    /// `Io` if the folder cannot be read, or an entry removed.
     pub fn clear(&self) -> Result<CacheUsage> {
         let removed = self.0.folder.clear();
         removed

@@ -25,6 +25,10 @@ pub struct Compiler {
 
 impl Compiler {
     /// The compiler for a target such as `sm_90`, which needs NVRTC but no GPU.
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if no backend knows the target. NVRTC is not looked for until it is needed.
     pub fn for_target(target: &str) -> Result<Self> {
         let raw = backends().iter().find_map(|backend| backend.compiler(target));
         let unknown = || error!(NotFound, "unknown target `{target}`: expected one like `sm_90`");
@@ -49,6 +53,12 @@ impl Compiler {
     }
 
     /// Compiles a source and reflects its kernels, unless the cache has that already.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Source::to_unit`]. `Compile`, with its diagnostics, if the source does not
+    /// compile. `Unavailable` without NVRTC, `Unsupported` if that does not know the target, and
+    /// `Invalid` for an option that contradicts the target or the math mode.
     pub fn compile(&self, source: &Source) -> Result<Binary> {
         let _span = tracing::info_span!("compile", source = source.name()).entered();
         self.compile_unit(&source.to_unit(self.language())?)
@@ -67,6 +77,11 @@ impl Compiler {
     /// assert_eq!(Vec::from_iter(writer.finish()?.targets()), ["compute_80", "sm_80"]);
     /// # Ok::<(), polykern::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of [`compile`](Self::compile), and `Unsupported` for a source that reads files through
+    /// `#include MACRO` or an option such as `-I`.
     pub fn prebuild(&self, source: &Source, writer: &PrebuiltWriter) -> Result<Binary> {
         let _span = tracing::info_span!("prebuild", source = source.name()).entered();
         let unit = source.to_unit(self.language())?;

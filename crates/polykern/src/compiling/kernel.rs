@@ -105,6 +105,10 @@ impl Kernel {
 
     /// The share of a multiprocessor's work items, from 0 to 1, that are busy with groups of
     /// `group_size` items that take `local_memory` bytes at launch. Only CUDA reports it.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` where the driver does not report it. `Fault` or `Driver` from the device.
     pub fn occupancy(&self, group_size: usize, local_memory: usize) -> Result<f64> {
         self.device().call(|_| self.raw().occupancy(group_size, local_memory))
     }

@@ -13,11 +13,22 @@ use crate::{Binary, Capability, Prebuilt, Result, Source};
 impl Device {
     /// Compiles a source for this device and reflects its kernels, unless the
     /// [cache](Cache) has that already.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Source::to_unit`]. `Compile`, with its diagnostics, if the source does not
+    /// compile. `Unavailable` without a compiler, `Unsupported` for a math mode that the device
+    /// lacks, and `Invalid` for an option that contradicts the mode. `OutOfMemory`, `Fault` or
+    /// `Driver` from the device. A cache that fails is no error.
     pub fn compile(&self, source: &Source) -> Result<Module> {
         self.compile_with_cache(source, self.cache().as_ref())
     }
 
     /// The same, with another cache than the device's, or with none.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`compile`](Self::compile).
     pub fn compile_with_cache(&self, source: &Source, cache: Option<&Cache>) -> Result<Module> {
         let name = source.name();
         let _span = tracing::info_span!("compile", source = name).entered();
@@ -58,6 +69,11 @@ impl Device {
     /// # Ok::<(), polykern::Error>(())
     /// ```
     ///
+    /// # Errors
+    ///
+    /// `Invalid` or `Unsupported` for code of another form or that is cut short, and `Compile` if
+    /// the driver cannot build it. `OutOfMemory`, `Fault` or `Driver` from the device.
+    ///
     /// # Safety
     ///
     /// Drivers do not validate code: it must be as a compiler wrote it. An interface that comes with
@@ -69,6 +85,11 @@ impl Device {
     }
 
     /// Reads a file of compiled code, and [loads](Self::load) it.
+    ///
+    /// # Errors
+    ///
+    /// `Io` if it cannot be read, `Invalid` if it is no file of at most 1 GiB, and those of
+    /// [`load`](Self::load).
     ///
     /// # Safety
     ///
@@ -88,6 +109,11 @@ impl Device {
     }
 
     /// One of the kernels that the driver [brings along](crate::DeviceInfo::built_in_kernels).
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if the driver lists none of this name, and `Unavailable` if it cannot build it.
+    /// `Fault` or `Driver` from the device.
     pub fn built_in_kernel(&self, name: &str) -> Result<Kernel> {
         let known = &self.info().built_in_kernels;
         if !known.iter().any(|known| known == name) {
@@ -101,8 +127,10 @@ impl Device {
 
     /// Loads the code that was prebuilt from exactly this source, with no compiler.
     ///
-    /// If there is none that runs on this device, the error has the kind
-    /// [`NotFound`](crate::ErrorKind::NotFound) and says why.
+    /// # Errors
+    ///
+    /// `NotFound`, with the reason, if none of the code runs on this device. `Unsupported` for a
+    /// source that cannot be prebuilt, and those of [`Source::to_unit`] and [`load`](Self::load).
     ///
     /// # Safety
     ///

@@ -84,6 +84,10 @@ impl Module {
     }
 
     /// Its code and reflection, which [`Device::load`] takes on a device of the same kind.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` if the driver hands out none. `Fault` or `Driver` from the device.
     pub fn binary(&self) -> Result<Binary> {
         self.call(|module| module.binary())
     }
@@ -102,6 +106,11 @@ impl Module {
     ///
     /// Namespaces and template arguments may be left out while one kernel remains. An overload is
     /// picked by its [symbol](KernelInfo::symbol).
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if no kernel has this name, and `Ambiguous` if several do. `OutOfMemory`, `Fault`
+    /// or `Driver` from the device.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         self.kernel_at(find_kernel(self.name(), self.kernels(), name)?, None)
     }
@@ -123,6 +132,10 @@ impl Module {
     }
 
     /// Its `__constant__` and `__device__` variables.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` on a device without [`Capability::Globals`].
     pub fn globals(&self) -> Result<&[GlobalInfo]> {
         let device = self.device();
         if !device.info().has(Capability::Globals) {
@@ -135,6 +148,12 @@ impl Module {
     }
 
     /// Reads a global as elements of `T`, after all the device's work so far.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` on a device without globals, `NotFound` or `Ambiguous` for the name, and
+    /// `Invalid` if its bytes are no whole number of `T`. `OutOfMemory`, `Fault` or `Driver` from
+    /// the device.
     pub fn read_global<T: Pod>(&self, name: &str) -> Result<Vec<T>> {
         let global = self.global(name)?.cast::<T>();
         let global = global.map_err(|error| error.context(format!("global `{name}`")))?;
@@ -143,6 +162,10 @@ impl Module {
     }
 
     /// Overwrites the whole of a global, after all the device's work so far.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`read_global`](Self::read_global), with `Invalid` if `values` have another size.
     pub fn write_global<T: Pod>(&self, name: &str, values: &[T]) -> Result<()> {
         let global = self.global(name)?;
         let (size, given) = (global.len(), size_of_val(values));

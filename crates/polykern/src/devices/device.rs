@@ -63,6 +63,10 @@ impl Drop for Closing {
 impl Device {
     /// The device that `POLYKERN_DEVICE` selects. Without it, the first GPU, through CUDA where
     /// that reaches it; or else the first device of any kind.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`open`](Self::open).
     pub fn best() -> Result<Self> {
         match env::var_os("POLYKERN_DEVICE").filter(|selector| !selector.is_empty()) {
             Some(selector) => Self::open(&selector.to_string_lossy())
@@ -78,17 +82,33 @@ impl Device {
     ///
     /// `local-rank` gives each process that MPI, Slurm or torchrun starts on a machine a GPU of its
     /// own, as far as they go round. `local-rank:cuda` shares out only what that selector matches.
+    ///
+    /// # Errors
+    ///
+    /// `Unavailable` if no device matches, with the reason why each backend has none. `Invalid` if
+    /// `local-rank` finds a rank that is no number, and those of
+    /// [`from_backend`](Self::from_backend).
     pub fn open(selector: &str) -> Result<Self> {
         discovery::find(selector)?.open()
     }
 
-    /// Opens every device. A machine with none is an error that says why.
+    /// Opens every device.
+    ///
+    /// # Errors
+    ///
+    /// `Unavailable` if there is none, with the reasons, and those of
+    /// [`from_backend`](Self::from_backend).
     pub fn all() -> Result<Vec<Self>> {
         discover().select("all")?.into_iter().map(FoundDevice::open).collect()
     }
 
     /// Opens a device of a backend that need not be registered. Each call gives a separate device,
     /// which shares no buffers with another.
+    ///
+    /// # Errors
+    ///
+    /// `Unavailable` if the backend has no such device. `OutOfMemory` or `Driver` if it does not
+    /// open.
     pub fn from_backend(backend: &dyn Backend, index: usize) -> Result<Self> {
         let id = format!("{}:{index}", backend.name());
         let _span = tracing::info_span!("open", device = id).entered();
@@ -175,6 +195,10 @@ impl Device {
     }
 
     /// Makes another queue, whose work can overlap with that of the others.
+    ///
+    /// # Errors
+    ///
+    /// `OutOfMemory`, `Fault` or `Driver` from the device.
     pub fn new_queue(&self) -> Result<Queue> {
         Ok(self.queue_over(self.driver().create(|device| device.new_queue())?, Ownership::Own))
     }
@@ -205,6 +229,10 @@ impl Device {
     }
 
     /// Waits for the work on all of this device's queues.
+    ///
+    /// # Errors
+    ///
+    /// `Fault` if work has failed on the device, and `Driver` if the wait itself does.
     pub fn synchronize(&self) -> Result<()> {
         self.schedule().finish()
     }

@@ -25,6 +25,10 @@ pub(crate) fn backends() -> Vec<Arc<dyn Backend>> {
 }
 
 /// Adds a backend to those that [`discover`] and [`Device::open`] ask, after the built-in ones.
+///
+/// # Errors
+///
+/// `Ambiguous` if a backend has this name already.
 pub fn register_backend(backend: impl Backend + 'static) -> Result<()> {
     let mut backends = lock(&BACKENDS);
     if backends.iter().any(|known| known.name().eq_ignore_ascii_case(backend.name())) {
@@ -88,7 +92,12 @@ impl Discovery {
         &self.missing
     }
 
-    /// Every device that a [selector](Device::open) matches. None is an error that says why.
+    /// Every device that a [selector](Device::open) matches.
+    ///
+    /// # Errors
+    ///
+    /// `Unavailable` if none does, with the reason why each backend has none. `Invalid` if
+    /// `local-rank` finds a rank that is no number.
     pub fn select(&self, selector: &str) -> Result<Vec<&FoundDevice>> {
         let matches = Selector::parse(selector).pick(&self.devices)?;
         if matches.is_empty() { Err(self.no_match(selector)) } else { Ok(matches) }
@@ -153,6 +162,10 @@ impl FoundDevice {
     }
 
     /// Opens it, or gives another handle to it if it is open.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Device::from_backend`].
     pub fn open(&self) -> Result<Device> {
         Device::open_found(self)
     }

@@ -30,12 +30,20 @@ impl Event {
         Self { stamp, device: device.clone(), completion: None }
     }
 
-    /// Waits for the work before this point. Work that failed is an error.
+    /// Waits for the work before this point.
+    ///
+    /// # Errors
+    ///
+    /// `Fault` if work has failed on the device, and `Driver` if the wait itself does.
     pub fn wait(&self) -> Result<()> {
         self.stamp.wait()
     }
 
-    /// Whether the work before this point has ended. Work that failed is an error.
+    /// Whether the work before this point has ended.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`wait`](Self::wait).
     pub fn is_complete(&self) -> Result<bool> {
         self.stamp.is_complete()
     }

@@ -71,22 +71,38 @@ impl Queue {
     }
 
     /// Starts the work so far, without waiting for it. Some drivers hold work back until then.
+    ///
+    /// # Errors
+    ///
+    /// `Fault` or `Driver` from the device.
     pub fn flush(&self) -> Result<()> {
         self.timeline().flush()
     }
 
-    /// Waits for the work so far. A kernel that failed is an error.
+    /// Waits for the work so far.
+    ///
+    /// # Errors
+    ///
+    /// `Fault` if work has failed on the device, and `Driver` if the wait itself does.
     pub fn finish(&self) -> Result<()> {
         let _span = tracing::debug_span!("finish").entered();
         self.timeline().finish()
     }
 
     /// Starts the work so far, and marks the point after it.
+    ///
+    /// # Errors
+    ///
+    /// `Fault` or `Driver` from the device.
     pub fn record(&self) -> Result<Event> {
         Ok(Event::new(&self.device, self.timeline().record()?.0))
     }
 
     /// Holds later work back until an event. For an event of another device, the host waits.
+    ///
+    /// # Errors
+    ///
+    /// `Fault` or `Driver` from the device.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
         if event.device == self.device {
             self.timeline().wait_for(&event.stamp)
@@ -105,6 +121,10 @@ impl Queue {
     /// println!("filled 4 MiB in {elapsed:?}");
     /// # Ok::<(), polykern::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of `work` and of [`finish`](Self::finish).
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
         let timeline = self.timeline();
         timeline.finish()?;

@@ -9,6 +9,10 @@ use crate::memory::Buffer;
 
 impl Recorder {
     /// Records a [`Queue::copy_to_image`](crate::Queue::copy_to_image).
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the counts of pixels differ, and `Argument` if either is on another device.
     pub fn copy_to_image<P: Pixel, const N: usize>(
         &mut self,
         source: &Buffer<P>,
@@ -18,6 +22,10 @@ impl Recorder {
     }
 
     /// Records a [`Queue::copy_from_image`](crate::Queue::copy_from_image).
+    ///
+    /// # Errors
+    ///
+    /// Those of [`copy_to_image`](Self::copy_to_image).
     pub fn copy_from_image<P: Pixel, const N: usize>(
         &mut self,
         source: &Image<P, N>,
@@ -29,6 +37,10 @@ impl Recorder {
 
 impl Graph {
     /// As [`swap_buffers`](Self::swap_buffers), for two images with the same layout.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the layouts differ, and those of [`swap_buffers`](Self::swap_buffers).
     ///
     /// # Safety
     ///

@@ -87,6 +87,11 @@ impl Graph {
 
     /// Changes some or all of a launch's arguments, as in `args![dt = 0.5f32]`.
     ///
+    /// # Errors
+    ///
+    /// `NotFound` if the node is another graph's, and those of [`Recorder::launch`]. The graph is
+    /// then unchanged.
+    ///
     /// # Safety
     ///
     /// As for [`Recorder::launch`], with the new arguments.
@@ -95,6 +100,10 @@ impl Graph {
     }
 
     /// Changes a launch's grid.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`set_args`](Self::set_args).
     ///
     /// # Safety
     ///
@@ -105,6 +114,12 @@ impl Graph {
 
     /// Makes every step that uses one of two buffers of the same length, or a view inside it, use
     /// the other. If the graph has only one of them, this replaces it.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the lengths differ or the buffers overlap, and `NotFound` if the graph uses
+    /// neither. `Argument` if one is on another device, or does not suit a parameter. The graph is
+    /// then unchanged.
     ///
     /// # Safety
     ///
@@ -215,6 +230,11 @@ impl GraphState {
 
 impl Queue {
     /// Starts a graph's work, without waiting for it.
+    ///
+    /// # Errors
+    ///
+    /// `Argument` for a graph of another device, and `OutOfBounds` in the checking mode.
+    /// `OutOfMemory`, `Fault` or `Driver` from the device.
     pub fn replay(&self, graph: &Graph) -> Result<()> {
         let _span = tracing::trace_span!("replay").entered();
         self.device().expect_own("the graph", graph.device())?;

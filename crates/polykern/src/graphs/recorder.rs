@@ -29,6 +29,10 @@ impl Device {
 impl Recorder {
     /// Records a launch, with the checks of [`Queue::launch`](crate::Queue::launch).
     ///
+    /// # Errors
+    ///
+    /// `Argument`, `Grid` or `Unsupported`, as that launch would give.
+    ///
     /// # Safety
     ///
     /// As for that launch, on every replay.
@@ -57,6 +61,11 @@ impl Recorder {
     }
 
     /// Records a copy from `source` to a `target` of the same length that does not overlap it.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the lengths differ or the two overlap, and `Argument` if either is on another
+    /// device.
     pub fn copy<T: Pod>(&mut self, source: &Buffer<T>, target: &Buffer<T>) -> Result<()> {
         target.expect_len(source.len())?;
         self.device.expect_own("the source", source.device())?;
@@ -66,6 +75,10 @@ impl Recorder {
     }
 
     /// Records setting every element of `target` to `value`.
+    ///
+    /// # Errors
+    ///
+    /// `Argument` if the buffer is on another device.
     pub fn fill<T: Pod>(&mut self, target: &Buffer<T>, value: T) -> Result<()> {
         self.device.expect_own("the buffer", target.device())?;
         let element = bytemuck::bytes_of(&value).into();
@@ -74,6 +87,10 @@ impl Recorder {
     }
 
     /// Makes the graph.
+    ///
+    /// # Errors
+    ///
+    /// `OutOfMemory`, `Fault` or `Driver` from the device.
     pub fn finish(self) -> Result<Graph> {
         Graph::new(self.device, self.recording, self.steps)
     }

@@ -105,6 +105,11 @@ impl<P: Pixel, const N: usize> Image<P, N> {
 impl Queue {
     /// Makes an image that holds a copy of `pixels`. The layout is `[width, height]`,
     /// `[width, height, depth]` or an [`ImageLayout`].
+    ///
+    /// # Errors
+    ///
+    /// Those of [`filled_image`](Self::filled_image), and `Invalid` if the count of pixels is not
+    /// the layout's.
     pub fn upload_image<P: Pixel, const N: usize>(
         &self,
         layout: impl Into<ImageLayout<N>>,
@@ -116,6 +121,11 @@ impl Queue {
     }
 
     /// Makes an image with `pixel` everywhere.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` if the device has no images of this kind or size, and `Invalid` for a layout
+    /// that makes no sense. `OutOfMemory`, `Fault` or `Driver` from the device.
     pub fn filled_image<P: Pixel, const N: usize>(
         &self,
         layout: impl Into<ImageLayout<N>>,
@@ -127,6 +137,11 @@ impl Queue {
     }
 
     /// Sets all of an image's pixels. Like [`write`](Self::write), it returns once it has taken them.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the count of pixels is not the image's, and `Argument` if that is on another
+    /// device. `OutOfMemory`, `Fault` or `Driver` from the device.
     pub fn write_image<P: Pixel, const N: usize>(
         &self,
         target: &Image<P, N>,
@@ -137,6 +152,10 @@ impl Queue {
     }
 
     /// Copies an image's pixels to a new vector, and waits for that.
+    ///
+    /// # Errors
+    ///
+    /// `Argument` if the image is on another device, and those of [`download`](Self::download).
     pub fn download_image<P: Pixel, const N: usize>(&self, source: &Image<P, N>) -> Result<Vec<P>> {
         // SAFETY: the copy writes every element.
         let pixels = unsafe { self.uninit(source.pixels.len()) }?;
@@ -145,6 +164,11 @@ impl Queue {
     }
 
     /// Sets an image from a buffer of as many pixels, without waiting.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the counts of pixels differ, and `Argument` if either is on another device.
+    /// `Fault` or `Driver` from the device.
     pub fn copy_to_image<P: Pixel, const N: usize>(
         &self,
         source: &Buffer<P>,
@@ -154,6 +178,10 @@ impl Queue {
     }
 
     /// Copies an image to a buffer of as many pixels, without waiting.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`copy_to_image`](Self::copy_to_image).
     pub fn copy_from_image<P: Pixel, const N: usize>(
         &self,
         source: &Image<P, N>,

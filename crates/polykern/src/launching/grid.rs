@@ -171,6 +171,10 @@ impl Grid {
 
 impl Kernel {
     /// The group size that a launch over `grid` has.
+    ///
+    /// # Errors
+    ///
+    /// `Grid` if no group size suits both the grid and the kernel.
     pub fn group_size_for(&self, grid: Grid) -> Result<[usize; 3]> {
         grid.choose_group_size(&Limits::of(self)).map_err(|error| refusal(self, error))
     }

@@ -40,6 +40,13 @@ impl Queue {
     /// The arguments are checked against the kernel's signature, and the grid against its limits.
     /// A grid with no work items does nothing.
     ///
+    /// # Errors
+    ///
+    /// `Argument` if the arguments do not fit the signature or are of another device, and `Grid` if
+    /// the grid or the local memory is over a limit. `Unsupported` for views that overlap on a
+    /// device which does not take them, and `OutOfBounds` in the checking mode. `OutOfMemory`,
+    /// `Fault` or `Driver` from the device. A failure of the kernel itself comes at the next wait.
+    ///
     /// # Safety
     ///
     /// With this grid and these arguments, the kernel stays inside its buffers, images and
@@ -166,6 +173,10 @@ pub trait Launcher {
     type Output;
 
     /// Launches or records a kernel.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::launch`] or [`Recorder::launch`](crate::Recorder::launch).
     ///
     /// # Safety
     ///

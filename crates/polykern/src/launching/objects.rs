@@ -22,6 +22,11 @@ pub struct DeviceQueue(Device);
 impl Device {
     /// The queue that kernels enqueue on, with [`DeviceQueues`](Capability::DeviceQueues).
     /// From the first call on, it is also their `get_default_queue()`.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` on a device without such queues. `OutOfMemory`, `Fault` or `Driver` from the
+    /// device.
     pub fn device_queue(&self) -> Result<DeviceQueue> {
         if !self.info().has(Capability::DeviceQueues) {
             bail!(Unsupported, "{self} has no queues that kernels enqueue on");

@@ -39,6 +39,10 @@ pub struct Reaching<'a, L> {
 
 impl<T: Pod> Buffer<T> {
     /// Its address, on a device with [`DevicePointers`](crate::Capability::DevicePointers).
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` on any other device.
     pub fn device_pointer(&self) -> Result<DevicePointer<T>> {
         let region = self.region();
         let block = region.raw_block().address().ok_or_else(|| {

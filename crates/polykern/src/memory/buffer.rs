@@ -78,6 +78,10 @@ impl<T: Pod> Buffer<T> {
     /// Transfers take any view. One that is passed to a kernel starts at a multiple of the device's
     /// [`view_alignment`](crate::DeviceInfo::view_alignment), so portable code passes offsets as
     /// numbers. Queues order their work by whole allocations, not by views.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the range is not inside the buffer.
     pub fn view(&self, range: impl RangeBounds<usize>) -> Result<Self> {
         let len = self.len();
         let start = match range.start_bound() {
@@ -97,6 +101,10 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// The same bytes as elements of another type, such as `f32` as `[f32; 4]`.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if its bytes are no whole number of `U`, or `U` has no size.
     pub fn cast<U: Pod>(&self) -> Result<Buffer<U>> {
         let (size, element_size) = (self.size_in_bytes(), size_of_elements::<U>(1)?);
         if size % element_size != 0 {

@@ -19,6 +19,11 @@ pub struct Download<T>(Completion<Vec<T>>);
 
 impl Queue {
     /// Copies `source` to `values` of the same length, and waits for that.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the lengths differ, and `Argument` if a buffer is of another device.
+    /// `OutOfMemory`, `Fault` or `Driver` from the device.
     pub fn read<T: Pod>(&self, source: &Buffer<T>, values: &mut [T]) -> Result<()> {
         // SAFETY: only initialised bytes are written through this, and any bytes are a valid `T`.
         let values = unsafe { &mut *(std::ptr::from_mut(values) as *mut [MaybeUninit<T>]) };
@@ -26,6 +31,11 @@ impl Queue {
     }
 
     /// Copies `source` to a new vector, and waits for that.
+    ///
+    /// # Errors
+    ///
+    /// `Argument` if the buffer is on another device, and `OutOfMemory` if the host has no room.
+    /// `Fault` or `Driver` from the device.
     pub fn download<T: Pod>(&self, source: &Buffer<T>) -> Result<Vec<T>> {
         let (mut values, len) = (room_for(source)?, source.len());
         self.read_uninit(source, &mut values.spare_capacity_mut()[..len])?;

@@ -35,6 +35,12 @@ pub struct HostBuffer<T> {
 
 impl Device {
     /// Allocates `len` zeroed elements of page-locked host memory. That is slow: keep and reuse it.
+    ///
+    /// # Errors
+    ///
+    /// `OutOfMemory` if the driver cannot pin so much, `Invalid` if `T` has no size, and
+    /// `Unsupported` if it needs more alignment than the driver gives. `Fault` or `Driver` from the
+    /// device.
     pub fn host_buffer<T: Pod>(&self, len: usize) -> Result<HostBuffer<T>> {
         let pinned = Pinned::new(self.driver(), size_of_elements::<T>(len)?)?;
         let start = pinned.bytes(0..0).cast::<u8>();
@@ -64,6 +70,10 @@ impl<T: Pod> HostBuffer<T> {
     }
 
     /// Waits for the transfers into it, and gives its elements.
+    ///
+    /// # Errors
+    ///
+    /// `Fault` if work has failed on the device, and `Driver` if the wait itself does.
     pub fn slice(&self) -> Result<&[T]> {
         self.pinned.usage.wait(false)?;
         // SAFETY: the bytes are initialised, no transfer is writing them, and starting one takes
@@ -72,6 +82,10 @@ impl<T: Pod> HostBuffer<T> {
     }
 
     /// Waits for all its transfers, and gives its elements to change.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`slice`](Self::slice).
     pub fn slice_mut(&mut self) -> Result<&mut [T]> {
         self.pinned.usage.wait(true)?;
         // SAFETY: the bytes are initialised, no transfer is using them, and none can start while

@@ -13,6 +13,11 @@ impl Device {
     /// A CUDA device that polykern opens is already on the primary context, which the CUDA runtime
     /// and cudarc use too.
     ///
+    /// # Errors
+    ///
+    /// `Unavailable` if this build or machine lacks the backend, `Invalid` if the handles are of no
+    /// device that it lists, and `Driver` if a call fails.
+    ///
     /// # Safety
     ///
     /// The handles are valid. A CUDA context outlives the device and all that is made from it; an
@@ -32,12 +37,21 @@ impl Device {
     }
 
     /// The driver's context, which is valid while this device lives.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` if the backend has no raw handles. `Fault` or `Driver` from the device.
     pub fn export(&self) -> Result<RawContext> {
         self.call(|device| device.export())
     }
 
     /// Puts work on the caller's queue, in order with the caller's own. Dropping the last handle
     /// waits for that work.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` for a queue of another backend or context. `Unsupported` for one that runs out of
+    /// order, or CUDA's per-thread stream. `Fault` or `Driver` from the device.
     ///
     /// # Safety
     ///
@@ -53,6 +67,12 @@ impl Device {
 
     /// Uses the first `len` elements of the caller's memory, with no copy. Dropping the last handle
     /// waits for polykern's work on it, and frees nothing.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` for memory of another backend or context, or that is known to be too short.
+    /// `Unsupported` for a CUDA address that is no multiple of 4. `Fault` or `Driver` from the
+    /// device.
     ///
     /// # Safety
     ///
@@ -74,6 +94,10 @@ impl Device {
 impl Queue {
     /// The driver's queue, which is valid while this one lives. Work that is put on it runs in
     /// order with polykern's, except while that is being timed or profiled on OpenCL.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` if the backend has no raw handles. `Fault` or `Driver` from the device.
     pub fn export(&self) -> Result<RawQueue> {
         self.timeline().export()
     }
@@ -85,6 +109,11 @@ impl<T: Pod> Buffer<T> {
     ///
     /// The memory leaves the pool, as polykern can no longer know when it is idle. A view starts at
     /// the device's [`view_alignment`](crate::DeviceInfo::view_alignment).
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` for a view that starts elsewhere, and `Unsupported` if the backend has no raw
+    /// handles. `Fault` or `Driver` from the device.
     pub fn export(&self) -> Result<RawBuffer> {
         let region = self.region();
         // OpenCL has no object for an empty range, and any handle reaches all of its bytes.

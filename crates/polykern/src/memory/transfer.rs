@@ -11,11 +11,20 @@ use crate::{DeviceKind, Pod, Result};
 
 impl Queue {
     /// Makes a buffer of `len` zeroed elements.
+    ///
+    /// # Errors
+    ///
+    /// `OutOfMemory` if the device has no room for it or allows no buffer so large, and `Invalid`
+    /// if `T` has no size. `Fault` or `Driver` from the device.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         self.filled(len, T::zeroed())
     }
 
     /// Makes a buffer of `len` copies of `value`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`zeros`](Self::zeros).
     pub fn filled<T: Pod>(&self, len: usize, value: T) -> Result<Buffer<T>> {
         let buffer = Buffer::allocate(self, len)?;
         self.fill(&buffer, value)?;
@@ -23,6 +32,10 @@ impl Queue {
     }
 
     /// Makes a buffer of `len` elements with undefined content.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`zeros`](Self::zeros).
     ///
     /// # Safety
     ///
@@ -32,6 +45,10 @@ impl Queue {
     }
 
     /// Sets every element of `target` to `value`, without waiting.
+    ///
+    /// # Errors
+    ///
+    /// `Argument` if the buffer is on another device. `Fault` or `Driver` from the device.
     pub fn fill<T: Pod>(&self, target: &Buffer<T>, value: T) -> Result<()> {
         let _span = tracing::debug_span!("fill", bytes = target.size_in_bytes()).entered();
         let target = self.own(target)?;
@@ -46,6 +63,11 @@ impl Queue {
     ///
     /// Within a device it does not wait. One of the two may be on any other device: the data then
     /// passes through the host, which waits for it.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the lengths differ or the two overlap, and `Argument` if neither is on this
+    /// queue's device. `OutOfMemory`, `Fault` or `Driver` from the device.
     pub fn copy<T: Pod>(&self, source: &Buffer<T>, target: &Buffer<T>) -> Result<()> {
         let _span = tracing::debug_span!("copy", bytes = source.size_in_bytes()).entered();
         target.expect_len(source.len())?;
@@ -79,6 +101,11 @@ impl Queue {
     }
 
     /// Starts copying `source` to a `target` of the same length, without waiting.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the lengths differ, and `Argument` if a buffer is of another device. `Fault` or
+    /// `Driver` from the device.
     pub fn write_async<T: Pod>(&self, target: &Buffer<T>, source: &HostBuffer<T>) -> Result<Event> {
         let _span = tracing::debug_span!("write_async", bytes = target.size_in_bytes()).entered();
         let Some(target) = self.pair(target, source)? else { return self.record() };
@@ -88,6 +115,10 @@ impl Queue {
     }
 
     /// Starts copying `source` to a `target` of the same length, without waiting.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`write_async`](Self::write_async).
     pub fn read_async<T: Pod>(
         &self,
         source: &Buffer<T>,

@@ -14,6 +14,10 @@ const LONGEST_IN_RING: usize = 8 << 20;
 
 impl Queue {
     /// Makes a buffer that holds a copy of `values`, without waiting for earlier work.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`zeros`](Self::zeros).
     pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
         // The pool would give this queue memory that its own work is still using.
         let is_long = size_of_val(values) > LONGEST_IN_RING && !self.timeline().is_idle();
@@ -28,6 +32,11 @@ impl Queue {
     ///
     /// Up to 8 MiB wait for no earlier work, until 32 MiB are under way. More wait for the work
     /// before them if any of it uses `target`.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the lengths differ, and `Argument` if a buffer is of another device.
+    /// `OutOfMemory`, `Fault` or `Driver` from the device.
     pub fn write<T: Pod>(&self, target: &Buffer<T>, values: &[T]) -> Result<()> {
         let _span = tracing::debug_span!("write", bytes = size_of_val(values)).entered();
         target.expect_len(values.len())?;

@@ -90,6 +90,10 @@ pub enum Work {
 impl Device {
     /// Starts a profile of all of this device's queues, and of any that are made meanwhile. It
     /// waits for the work so far.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::finish`].
     pub fn profiler(&self) -> Result<Profiler> {
         let profiler = Profiler::idle(&self.queue())?;
         self.schedule().add_follower(profiler.log.clone());
@@ -99,6 +103,10 @@ impl Device {
 
 impl Queue {
     /// Starts a profile of this queue alone. It waits for the work so far.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::finish`].
     pub fn profiler(&self) -> Result<Profiler> {
         let profiler = Profiler::idle(self)?;
         profiler.log.follow(self.timeline());
@@ -119,6 +127,10 @@ impl Profiler {
     }
 
     /// Waits for the work so far, and ends the profile.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::finish`].
     #[inline]
     pub fn finish(self) -> Result<Profile> {
         self.stop();

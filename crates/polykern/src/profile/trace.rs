@@ -11,11 +11,19 @@ use crate::{Result, file};
 impl Profile {
     /// Saves a trace that Perfetto opens, with a track for each queue. The file is written whole
     /// or not at all.
+    ///
+    /// # Errors
+    ///
+    /// `Io` if the file cannot be written.
     pub fn save_trace(&self, path: impl AsRef<Path>) -> Result<()> {
         file::replace(path.as_ref(), |out| self.write_trace(out))
     }
 
     /// Writes what [`save_trace`](Self::save_trace) saves: JSON in the Trace Event format.
+    ///
+    /// # Errors
+    ///
+    /// Those of `out`.
     pub fn write_trace(&self, out: impl Write) -> io::Result<()> {
         trace::write(out, &self.device, self.spans.iter().map(stored))
     }

@@ -11,6 +11,11 @@ use crate::{Binary, ErrorKind, KernelInfo, Project, Result, Source};
 impl Compiler {
     /// Compiles a project for `target` on all cores, and holds each declared signature against the
     /// compiled one. Returns how many kernels have a source for it. The error lists every fault.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`compile`](Self::compile), and those that [`Registry::get`](crate::Registry::get)
+    /// gives for a kernel that is not as declared. Several become one, of the first's kind.
     pub fn check(
         &self,
         project: &Project,

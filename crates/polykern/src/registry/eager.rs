@@ -22,11 +22,20 @@ impl Registry {
     /// Loads every kernel that has a source for this device, compiling on all cores. `progress` is
     /// called on this thread after each unit. The error lists every fault, and the other kernels
     /// are usable in spite of it.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`get`](Self::get). Several become one, of the first's kind and with all their
+    /// diagnostics.
     pub fn compile_all(&self, progress: impl FnMut(Progress<'_>)) -> Result<()> {
         self.compile_all_on(parallel::all_cores(), progress)
     }
 
     /// The same, on at most this many threads.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`compile_all`](Self::compile_all).
     pub fn compile_all_on(
         &self,
         threads: usize,

@@ -63,12 +63,21 @@ struct Table {
 
 impl Registry {
     /// The kernels of a project, with its parameters' values for `device`. Compiles nothing yet.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if a launch bound is out of range with those values.
     pub fn new(device: &Device, project: Project) -> Result<Self> {
         let values = project.values_for(&device.info().into());
         Self::with_values(device, project, &values)
     }
 
     /// The same, with a value for each of the project's [`params`](Project::params).
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the values are too few, too many or of other types, or put a launch bound out
+    /// of range.
     pub fn with_values(device: &Device, project: Project, values: &[Value]) -> Result<Self> {
         // SAFETY: there is no prebuilt code to vouch for.
         unsafe { Self::with_prebuilt(device, project, values, None) }
@@ -76,6 +85,10 @@ impl Registry {
 
     /// The same, with prebuilt code. A unit is compiled only if that holds nothing for this device
     /// that was made from exactly the unit's text, parameters and options.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`with_values`](Self::with_values).
     ///
     /// # Safety
     ///
@@ -92,6 +105,10 @@ impl Registry {
     }
 
     /// Every kernel of some modules, under its name in the source.
+    ///
+    /// # Errors
+    ///
+    /// `OutOfMemory`, `Fault` or `Driver` from the device.
     pub fn from_modules(modules: &[Module]) -> Result<Self> {
         let kernels = modules.iter().flat_map(|module| {
             (0..module.kernels().len()).map(|index| module.kernel_at(index, None))
@@ -119,6 +136,10 @@ impl Registry {
     }
 
     /// The id of the one kernel called `name`.
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if no kernel has this name, and `Ambiguous` if several do.
     pub fn id(&self, name: &str) -> Result<usize> {
         let error = match self.0.ids.get(name).map(Vec::as_slice) {
             Some(&[id]) => return Ok(id),
@@ -150,18 +171,33 @@ impl Registry {
     }
 
     /// The kernel with this id. The first call compiles it and checks its declared signature.
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if there is no such id or the source lacks the kernel, and `Unsupported` if it
+    /// has no source for this device. `Argument`, `Grid` or `Ambiguous` if it is not as declared,
+    /// and those of [`Device::compile`].
     #[inline]
     pub fn get(&self, id: usize) -> Result<&Kernel> {
         self.loaded(id).map_or_else(|| self.load(id), Ok)
     }
 
     /// The one kernel called `name`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`id`](Self::id) and [`get`](Self::get).
     pub fn by_name(&self, name: &str) -> Result<&Kernel> {
         self.get(self.id(name)?)
     }
 
     /// The kernels with these names, compiled in parallel. The error lists every name that is
     /// missing, defined twice or asked for twice, and every kernel that cannot be loaded.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`by_name`](Self::by_name), and `Ambiguous` for a name that is asked for twice.
+    /// Several become one, of the first's kind.
     pub fn resolve(&self, names: &[impl AsRef<str>]) -> Result<Vec<Kernel>> {
         let (mut ids, mut errors) = (Vec::new(), Vec::new());
         let mut is_wanted = vec![false; self.names().len()];

@@ -10,6 +10,11 @@ use crate::{Prebuilt, PrebuiltWriter, Project, Result};
 /// Compiles a project with each compiler, on all cores, for
 /// [`Registry::with_prebuilt`](super::Registry::with_prebuilt). Declared signatures are held against
 /// the compiled ones, and the error lists every fault.
+///
+/// # Errors
+///
+/// `NotFound` if no kernel has a source for these targets, and those of [`Compiler::check`] and
+/// [`Compiler::prebuild`].
 pub fn prebuild(
     project: &Project,
     compilers: &[Compiler],

@@ -44,6 +44,11 @@ impl Candidate<'_> {
     /// Runs the kernel, checks its result, and times it on the device. Every run works on fresh
     /// copies of the buffers that the kernel may write, and the buffers themselves stay as they are.
     ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::launch`] and [`Queue::finish`]. `Invalid` if the result is wrong.
+    /// `Argument` if the grid is empty, or a buffer to check does not fit what the kernel writes.
+    ///
     /// # Safety
     ///
     /// As for [`Queue::launch`], with this candidate's configuration. The kernel follows no

@@ -85,6 +85,10 @@ pub struct Tuner<'a> {
 impl Registry {
     /// A tuner for one of a project's kernels. Its [defines](Tuner::define) are the manifest's
     /// parameters, and those that it leaves alone keep the values that they have here.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`id`](Self::id), and `Unsupported` for a registry that was made from modules.
     pub fn tuner<'a>(&self, kernel: &str) -> Result<Tuner<'a>> {
         let (device, subject) = Subject::declared_in(self, kernel)?;
         Ok(Tuner::of(device, subject))
@@ -216,6 +220,12 @@ impl<'a> Tuner<'a> {
 
     /// The winner of an earlier search with the same source, candidates, kind of device and class of
     /// size, if one is stored. Nothing is launched.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the candidates make no sense or are none, and `NotFound` for a define that is
+    /// no parameter of the project. Those of [`Source::to_unit`], and a `Fault` of the device. A
+    /// file that is damaged counts as none.
     #[inline]
     pub fn stored(&self) -> Result<Option<Tuned>> {
         let (space, slot) = self.prepare()?;
@@ -225,8 +235,12 @@ impl<'a> Tuner<'a> {
     /// Gives the [`stored`](Self::stored) winner, or else searches for one and stores it.
     ///
     /// `launch` says how to launch a candidate that has a given configuration. A candidate that
-    /// does not compile, does not fit the device or gives a wrong result is skipped; it is an error
-    /// if all are. So is a launch with the wrong arguments, and a fault of the device.
+    /// does not compile, does not fit the device or gives a wrong result is skipped.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`stored`](Self::stored). `Argument` for a launch with the wrong arguments, and the
+    /// first candidate's error if all are skipped.
     pub fn tune(
         mut self,
         mut launch: impl FnMut(Candidate<'_>, &Config) -> Result<Timing>,
