@@ -10,6 +10,7 @@ mod fuzz;
 mod hip;
 mod install;
 mod lint;
+mod models;
 mod mpi;
 mod outside;
 mod prebuilt;

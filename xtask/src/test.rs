@@ -1,6 +1,6 @@
 //! `cargo xtask test`
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use xshell::cmd;
 
 use crate::cargo::{Workspace, program};
@@ -15,6 +15,9 @@ const SLOW_CHECKS: &[(&str, Check)] = &[
     ("portable kernels as HIP", crate::hip::check),
     ("the MPI example", crate::mpi::check),
     ("the largest inputs", largest_inputs),
+    ("the tests in the checking mode", in_checking_mode),
+    ("threads under shuttle", crate::models::with_shuttle),
+    ("argument packing under Miri", crate::models::with_miri),
     ("each backend alone", crate::builds::each_backend_alone),
     ("the oldest Rust", crate::builds::with_oldest_rust),
     ("the Windows target", crate::builds::for_windows),
@@ -78,8 +81,11 @@ fn largest_inputs(workspace: &Workspace) -> Result<()> {
 
 /// Runs the ignored tests of the binary `test` that have `filter` in their name: at least one.
 fn ignored(Workspace { sh, .. }: &Workspace, test: &str, filter: &str) -> Result<()> {
-    let tests = || cmd!(sh, "cargo test --workspace --test={test} -- --ignored {filter}");
-    let listed = tests().arg("--list").read()?;
-    ensure!(listed.contains(": test"), "no ignored test has `{filter}` in its name");
-    Ok(tests().run()?)
+    crate::models::run_some(|| {
+        cmd!(sh, "cargo test --workspace --test={test} -- --ignored {filter}")
+    })
+}
+
+fn in_checking_mode(Workspace { sh, .. }: &Workspace) -> Result<()> {
+    Ok(cmd!(sh, "cargo test --workspace --no-fail-fast").env("POLYKERN_CHECK", "1").run()?)
 }

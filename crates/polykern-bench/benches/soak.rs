@@ -1,5 +1,5 @@
-//! Sixteen threads mix launches, allocations and graph replays on each device, with every result
-//! checked, while the memory of the host and the device is watched for growth.
+//! Sixteen threads mix launches, allocations, replays and drops in flight on each device, with every
+//! result checked, while the memory of the host and the device is watched for growth.
 //!
 //! `cargo bench --bench soak [-- OPERATIONS]`
 
@@ -7,7 +7,9 @@ use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use cudarc::driver::CudaContext;
-use polykern::{Buffer, Device, DeviceKind, Graph, Grid, Kernel, Queue, Source, args};
+use polykern::{
+    Binary, Buffer, Capability, Device, DeviceKind, Graph, Grid, Kernel, Queue, Source, args,
+};
 
 const THREADS: usize = 16;
 const STAGES: usize = 5;
@@ -25,6 +27,8 @@ KERNEL void add(GLOBAL uint* total, GLOBAL const uint* amounts, uint factor) {
 struct Worker {
     queues: [Queue; 2],
     add: Kernel,
+    /// The kernel's module, where that is quick to load again.
+    code: Option<Binary>,
     /// Every thread reads this one.
     ones: Buffer<u32>,
     total: Buffer<u32>,
@@ -34,7 +38,7 @@ struct Worker {
 }
 
 impl Worker {
-    fn new(add: &Kernel, ones: &Buffer<u32>, seed: u64) -> Result<Self> {
+    fn new(add: &Kernel, code: Option<Binary>, ones: &Buffer<u32>, seed: u64) -> Result<Self> {
         let device = add.device();
         let queues = [device.new_queue()?, device.queue()];
         let (total, mut recorder) = (queues[0].zeros::<u32>(LEN)?, device.recorder());
@@ -46,6 +50,7 @@ impl Worker {
         Ok(Self {
             queues,
             add: add.clone(),
+            code,
             ones: ones.clone(),
             total,
             adds_five,
@@ -65,7 +70,32 @@ impl Worker {
         Ok(())
     }
 
+    /// Adds one, with objects that are all dropped while their work is in flight.
+    fn add_and_drop_everything(&mut self) -> Result<()> {
+        let device = self.add.device();
+        let (queue, mut host) = (device.new_queue()?, device.host_buffer::<u32>(LEN)?);
+        host.slice_mut()?.fill(1);
+        let amounts = queue.zeros::<u32>(LEN)?;
+        // It is then freed, and not reused.
+        amounts.export()?;
+        queue.write_async(&amounts, &host)?;
+
+        // SAFETY: the device has just made this code.
+        let module = self.code.as_ref().map(|code| unsafe { device.load("add.pk", code.clone()) });
+        let add = module.map_or_else(|| Ok(self.add.clone()), |module| module?.kernel("add"))?;
+        let mut recorder = device.recorder();
+        // SAFETY: both buffers have an element for each work item.
+        unsafe { recorder.launch(&add, Grid::exact(LEN), args![&self.total, &amounts, 1u32]) }?;
+        queue.replay(&recorder.finish()?)?;
+        drop(queue.download_async(&self.total));
+        self.expected += 1;
+        Ok(())
+    }
+
     fn operate(&mut self) -> Result<()> {
+        if self.random.u16(..1000) == 0 {
+            return self.add_and_drop_everything();
+        }
         // Mostly its own queue, and now and then the one that all threads share.
         let queue = &self.queues[usize::from(self.random.u8(..16) == 0)];
         let (amount, len) = (self.random.u32(..100), LEN << self.random.u8(..8));
@@ -101,9 +131,12 @@ fn soak(device: &Device, operations: usize) -> Result<()> {
     let cuda_twin = cards.position(|card| card.info().uuid == device.info().uuid);
     let cuda_twin = cuda_twin.map(CudaContext::new).transpose()?;
 
-    let add = device.compile(&Source::portable("add.pk", SOURCE))?.kernel("add")?;
+    let module = device.compile(&Source::portable("add.pk", SOURCE))?;
+    let code =
+        device.info().has(Capability::StoredBinaries).then(|| module.binary()).transpose()?;
+    let add = module.kernel("add")?;
     let ones = device.queue().filled(LEN, 1u32)?;
-    let workers = (0..THREADS as u64).map(|seed| Worker::new(&add, &ones, seed));
+    let workers = (0..THREADS as u64).map(|seed| Worker::new(&add, code.clone(), &ones, seed));
     let mut workers = workers.collect::<Result<Vec<_>>>()?;
 
     println!("{device}: {operations} operations on {THREADS} threads");

@@ -1,5 +1,7 @@
 //! The device's memory: getting it, and streaming through it.
 
+use std::ops::Range;
+
 use anyhow::{Result, ensure};
 use polykern::Grid;
 
@@ -78,4 +80,42 @@ pub(super) fn saxpy(bench: &Bench) -> Result<Vec<Outcome>> {
         .collect();
     let goals = figures[..2].iter().map(|ours| Goal::ahead(ours, 0.9, &figures[2])).collect();
     Ok(vec![Outcome::measured(work, figures, goals)])
+}
+
+pub(super) fn fills(bench: &Bench) -> Result<Vec<Outcome>> {
+    let Bench { queue, kernels, .. } = bench;
+    let (rounds, count) = (bench.scaled(11, 1), bench.scaled(4, 1));
+    let size = bench.scaled(256 << 20, 4096).min(bench.device().info().max_allocation as usize);
+    let bytes = queue.zeros::<u8>(size)?;
+    let (words, vectors, odd) = (bytes.cast::<u32>()?, bytes.cast()?, bytes.view(1..size - 2)?);
+    let triples = bytes.view(..size / 12 * 12)?.cast::<[u32; 3]>()?;
+
+    let (grid, len) = (Grid::cover(vectors.len()), vectors.len() as u32);
+    // SAFETY: the kernel is given its buffer's length.
+    let kernel = || unsafe { kernels.fill4(queue, grid, &vectors, 0x0101_0101, len) };
+    type Way<'a> = (&'a str, &'a dyn Fn() -> polykern::Result<()>, Range<usize>, &'a [u8]);
+    let ways: [Way<'_>; 4] = [
+        ("a kernel on uint4", &kernel, 0..size, &[1]),
+        ("zeros", &|| queue.fill(&words, 0), 0..size, &[0]),
+        ("an odd run of bytes", &|| queue.fill(&odd, 3), 1..size - 2, &[3]),
+        (
+            "elements of 12 bytes",
+            &|| queue.fill(&triples, [4, 5, 6].map(|byte| u32::from_ne_bytes([byte; 4]))),
+            0..triples.size_in_bytes(),
+            &[4, 4, 4, 4, 5, 5, 5, 5, 6, 6, 6, 6],
+        ),
+    ];
+    let mut batches = ways.each_ref().map(|&(name, fill, ..)| {
+        (name, move || Ok((0..count).try_for_each(|_| fill()).and_then(|()| queue.finish())?))
+    });
+    let mut variants = batches.each_mut().map(|(name, batch)| (*name, batch as _));
+    let figures = interleave(rounds, count, &mut variants)?;
+    for (name, fill, range, element) in ways {
+        fill()?;
+        let filled = queue.download(&bytes.view(range)?)?;
+        ensure!(filled == element.repeat(filled.len() / element.len()), "{name} gave wrong values");
+    }
+    let figures = Vec::from_iter(figures.into_iter().map(|figure| figure.moving(size)));
+    let goals = figures[1..].iter().map(|ours| Goal::within(ours, 1.1, &figures[0])).collect();
+    Ok(vec![Outcome::measured(format!("filling {}", show_size(size)), figures, goals)])
 }

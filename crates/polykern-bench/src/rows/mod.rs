@@ -3,6 +3,7 @@
 mod launches;
 mod memory;
 mod pipeline;
+mod stalls;
 mod transfers;
 mod tuning;
 
@@ -23,9 +24,11 @@ const ROWS: &[(&str, Row)] = &[
     ("graph", launches::replayed),
     ("allocate", memory::allocation),
     ("saxpy", memory::saxpy),
+    ("fill", memory::fills),
     ("transfer", transfers::ordinary),
     ("pinned", transfers::pinned),
     ("pipeline", pipeline::pipeline),
+    ("stalls", stalls::behind_a_kernel),
     ("tune", tuning::matrix_product),
 ];
 

@@ -106,7 +106,7 @@ impl Launcher for &mut Recorder {
 }
 
 impl Recorder {
-    /// As [`Queue::reaching`]. [`Graph::swap_buffers`](crate::Graph::swap_buffers) leaves these
+    /// As [`Queue::reaching`](crate::Queue::reaching). [`Graph::swap_buffers`](crate::Graph::swap_buffers) leaves these
     /// buffers in place, as it does the pointers to them.
     pub fn reaching<'a>(&mut self, reached: &'a [Reach<'a>]) -> Reaching<'a, &mut Self> {
         Reaching { launcher: self, reached }

@@ -201,10 +201,8 @@ impl Parameter {
     /// The alignment that the kernel may assume. A struct's own is not reflected, so it is taken to
     /// be the largest that its size allows.
     fn element_alignment(&self, device: &DeviceInfo) -> usize {
-        /// Every device has loads this wide.
-        const USUAL_ACCESS: usize = 16;
-        let size = self.info.element_size.unwrap_or(1);
-        1 << (size | device.widest_access.max(USUAL_ACCESS)).trailing_zeros()
+        let size = self.info.element_size.unwrap_or(1).max(1);
+        1 << (size | device.widest_access).trailing_zeros()
     }
 
     #[cold]

@@ -93,8 +93,7 @@ impl<'a> Arguments<'_, 'a> {
 
     fn check_overlap(self) -> Result<()> {
         let (device, parameters) = (self.kernel.device(), self.kernel.parameters());
-        let info = device.info();
-        if info.has(Capability::OverlappingViews) || info.has(Capability::DevicePointers) {
+        if device.info().has(Capability::OverlappingViews) {
             return Ok(());
         }
         for (written, index) in self.buffers().filter(|&(_, index)| parameters[index].writes) {
