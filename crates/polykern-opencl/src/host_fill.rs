@@ -72,8 +72,8 @@ unsafe extern "system" fn run(job: *mut c_void) {
 fn fill(target: &mut [MaybeUninit<u8>], pattern: &[u8]) {
     /// One more thread pays for this much.
     const BYTES_PER_THREAD: usize = 2 << 20;
-    /// It stays in the fastest cache.
-    const STAMP_SIZE: usize = 16 << 10;
+    /// A longer `memcpy` takes another way, which is a third slower on AMD's processors.
+    const STAMP_SIZE: usize = 384;
     static CORES: LazyLock<usize> =
         LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
 

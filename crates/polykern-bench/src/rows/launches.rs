@@ -75,7 +75,7 @@ pub(super) fn checked(bench: &Bench) -> Result<Vec<Outcome>> {
     )?;
     job.check(queue, figures.len() * runs(rounds))?;
     let goals = vec![
-        Goal::within(&figures[0], 1.1, &figures[2]),
+        Goal::within(&figures[0], 1.05, &figures[2]),
         Goal::within(&figures[1], 1.05, &figures[2]),
     ];
     let work = format!("a launch with four arguments, {} in a row", job.count);
@@ -98,7 +98,7 @@ pub(super) fn overhead(bench: &Bench) -> Result<Vec<Outcome>> {
     )?;
     ensure!(idle.launches() == figures.len() * runs(rounds) * job.count, "launches were lost");
     let goals =
-        vec![Goal::at_most("nanoseconds per checked launch", figures[0].median * 1e9, 100.0)];
+        vec![Goal::at_most("nanoseconds per checked launch", figures[0].median * 1e9, 50.0)];
     Ok(vec![Outcome::measured("a launch over a backend that does nothing", figures, goals)])
 }
 
