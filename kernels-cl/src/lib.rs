@@ -11,6 +11,27 @@ macro_rules! without_nan {
     };
 }
 
+macro_rules! files {
+    ($($name:literal),+) => { &[$(($name, include_str!(concat!("../library/", $name)))),+] };
+}
+
+/// The macros that OpenCL C has on every device.
+pub const CONSTANTS: &str = include_str!("../library/constants.h");
+
+/// The built-in functions, as the names and texts of their files.
+pub const LIBRARY: &[(&str, &str)] = files!(
+    "generic.h",
+    "work_items.cl",
+    "integers.cl",
+    "math.cl",
+    "relations.cl",
+    "geometry.cl",
+    "conversions.cl",
+    "atomics.cl",
+    "groups.cl",
+    "images.cl"
+);
+
 /// The compiler's options for fast math. Not `-cl-fast-relaxed-math`, which also assumes infinities
 /// and NaNs away.
 pub const FAST_OPTIONS: &str = "-cl-unsafe-math-optimizations -cl-denorms-are-zero";

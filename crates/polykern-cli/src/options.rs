@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use polykern::{Device, DeviceKind, FoundDevice, MathMode, Source, discover};
+use polykern::{Device, DeviceInfo, DeviceKind, FoundDevice, Language, MathMode, Source, discover};
 
 /// A mistake in the command line that clap cannot see. Like those it can, it exits with 2.
 #[derive(Debug, thiserror::Error)]
@@ -49,15 +49,19 @@ impl DeviceOption {
         Ok(self.selector().map_or_else(Device::best, |selector| Device::open(&selector))?)
     }
 
-    /// Opens the best matching device that takes the language of `source`.
+    /// Opens the best matching device that takes the language of `source`. One whose own compiler
+    /// does comes first, as that has the vendor's extensions too.
     pub(crate) fn open_for(&self, source: &Source) -> Result<Device> {
+        let is_at_home =
+            |info: &DeviceInfo| [info.language, Language::Portable].contains(&source.language());
         // The best device nearly always does, and finding it need not load every driver.
         let best = self.open()?;
-        if source.runs_on(best.info().language) {
+        if is_at_home(best.info()) {
             return Ok(best);
         }
         let matches = self.matches()?;
-        let able = matches.iter().find(|found| source.runs_on(found.info().language));
+        let able = || matches.iter().filter(|found| source.runs_on(found.info().language));
+        let able = able().find(|found| is_at_home(found.info())).or_else(|| able().next());
         let device = able.with_context(|| {
             let reasons: Vec<_> = matches.iter().filter_map(|it| refusal(it, source)).collect();
             format!("no matching device can compile {}\n  {}", source.name(), reasons.join("\n  "))

@@ -59,17 +59,38 @@ pub struct Launch<'a> {
     pub args: &'a [ArgValue<'a>],
     /// The bytes of local memory that are no parameter, and come before those that are.
     pub unnamed_local_memory: usize,
+    /// Where the grid starts.
+    pub origin: GridOrigin,
+}
+
+/// What OpenCL's grids have and CUDA's lack. It is the last parameter of a kernel that
+/// [takes it](crate::KernelInfo::takes_grid).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
+pub struct GridOrigin {
+    /// The global id of the first work item. It is zero unless the kernel
+    /// [takes an offset](crate::KernelLimits::takes_offset).
+    pub offset: [usize; 3],
+    /// How many sides the grid has, from 1 to 3.
+    pub dimensions: u32,
 }
 
 impl<'a> Launch<'a> {
-    /// A launch with no unnamed local memory.
+    /// A launch in three dimensions, with no offset and no unnamed local memory.
     pub fn new(
         kernel: &'a dyn Kernel,
         groups: [usize; 3],
         group_size: [usize; 3],
         args: &'a [ArgValue<'a>],
     ) -> Self {
-        Self { kernel, groups, group_size, args, unnamed_local_memory: 0 }
+        Self {
+            kernel,
+            groups,
+            group_size,
+            args,
+            unnamed_local_memory: 0,
+            origin: GridOrigin { offset: [0; 3], dimensions: 3 },
+        }
     }
 }
 

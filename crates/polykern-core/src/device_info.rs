@@ -149,6 +149,8 @@ pub enum Capability {
     OverlappingViews,
     /// Fills with a pattern of any length, from any byte.
     AnyFillPattern,
+    /// Its compiler takes inline PTX.
+    InlinePtx,
 }
 
 impl fmt::Display for DeviceKind {

@@ -42,11 +42,20 @@ impl Diagnostic {
         Self { file: Some(file.into()), line: Some(line), column, ..self }
     }
 
-    /// The messages in a log of NVRTC or of an OpenCL compiler, such as a module's warnings.
+    /// The messages in a log of polykern, NVRTC or an OpenCL compiler, such as a module's warnings.
     pub fn from_log(log: &str) -> Vec<Self> {
-        // Quoted source is indented.
-        let heads = log.lines().filter(|line| !line.starts_with(char::is_whitespace));
-        heads.filter_map(Self::from_line).collect()
+        // Quoted source is indented, or stands behind its line's number.
+        let is_quote = |line: &str| {
+            line.trim_start_matches(|it: char| it.is_ascii_digit()).starts_with([' ', '\t'])
+        };
+        let mut lines = log.lines().peekable();
+        let mut messages = Vec::new();
+        while let Some(line) = lines.next() {
+            let place = lines.peek().and_then(|next| next.trim_start().strip_prefix("--> "));
+            let message = Self::from_line(line).filter(|_| !is_quote(line));
+            messages.extend(message.map(|message| place.into_iter().fold(message, Self::at_place)));
+        }
+        messages
     }
 
     /// Reads `place: severity: message`, where the place may be missing or hold colons itself.
@@ -143,6 +152,15 @@ mod tests {
         ] {
             assert_eq!(Diagnostic::from_log(&format!("{head}: a: b")), [expected]);
         }
+    }
+
+    #[test]
+    fn the_front_ends_messages_are_read() {
+        let log = "warning: a: b\n  --> k.pk:12:5\n   |\n12 | x: error: y\n   | ^\n   = help: c";
+        assert_eq!(
+            Diagnostic::from_log(log),
+            [Diagnostic::new(Warning, "a: b").at("k.pk", 12, Some(5))]
+        );
     }
 
     #[test]

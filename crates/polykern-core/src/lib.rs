@@ -21,14 +21,15 @@ pub use backend::{
     Backend, Buffer, Compiler, Device, Event, Graph, HostMemory, Kernel, Module, Queue, downcast,
     downcast_unchecked,
 };
-pub use command::{ArgValue, Command, Launch};
+pub use command::{ArgValue, Command, GridOrigin, Launch};
 pub use device_info::{Capability, DeviceInfo, DeviceKind, Language, format_uuid};
 pub use diagnostic::{Diagnostic, Severity};
 pub use error::{DriverStatus, Error, ErrorKind, Result};
 pub use image::{Addressing, Filter, ImageInfo, SamplerInfo};
 pub use raw::{RawBuffer, RawContext, RawQueue};
 pub use reflection::{
-    Access, AddressSpace, ArgInfo, ArgKind, GlobalInfo, Interface, KernelInfo, KernelLimits,
+    Access, AddressSpace, ArgInfo, ArgKind, FieldInfo, GlobalInfo, Interface, KernelInfo,
+    KernelLimits,
 };
 pub use types::{Scalar, Type};
 pub use unit::{Binary, Header, MathMode, Unit};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::Type;
 
 /// The kernels and globals that a module offers.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Interface {
     /// The kernels.
@@ -17,7 +17,7 @@ pub struct Interface {
 }
 
 /// A kernel's signature. It displays as `saxpy(y: *mut f32, x: *const f32, a: f32, n: u32)`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct KernelInfo {
     /// The name in the source, such as `ns::scale<float>`. Overloads share it.
@@ -32,10 +32,14 @@ pub struct KernelInfo {
     pub required_group_size: Option<[usize; 3]>,
     /// The parameters, in order.
     pub args: Vec<ArgInfo>,
+    /// Whether its code takes a [`GridOrigin`](crate::GridOrigin) after these, as that of OpenCL C
+    /// and of the dialect does on CUDA.
+    #[serde(default)]
+    pub takes_grid: bool,
 }
 
 /// One parameter of a kernel. What the driver or the binary does not tell is `None` or `Unknown`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ArgInfo {
     /// The parameter's name.
@@ -60,6 +64,30 @@ pub struct ArgInfo {
     pub is_restrict: bool,
     /// Whether a pointer points to `volatile`.
     pub is_volatile: bool,
+    /// Whether any of the kernel's code writes through a pointer, whatever its type says.
+    #[serde(default)]
+    pub is_written: Option<bool>,
+    /// The fields of a struct that is the [`element`](Self::element), where they are known.
+    #[serde(default)]
+    pub fields: Vec<FieldInfo>,
+}
+
+/// One field of a struct.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FieldInfo {
+    /// Its name. A struct or a union inside another may have none.
+    pub name: String,
+    /// Its first byte in the struct.
+    pub offset: usize,
+    /// Its type, or that of an array's elements. A pointer is a `u64`.
+    pub element: Type,
+    /// The size of one [`element`](Self::element) in bytes.
+    pub element_size: usize,
+    /// An array's count of elements, through all its dimensions.
+    pub len: Option<usize>,
+    /// The fields of an element that is a struct. A union has none.
+    pub fields: Vec<FieldInfo>,
 }
 
 /// The sort of argument that a parameter takes.
@@ -132,7 +160,7 @@ impl fmt::Display for Access {
 }
 
 /// A variable at a module's top level.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct GlobalInfo {
     /// The name in the source, with its namespaces.
@@ -146,7 +174,7 @@ pub struct GlobalInfo {
 }
 
 /// What one kernel needs and allows on one device.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct KernelLimits {
     /// The most work items in a group.
@@ -162,6 +190,9 @@ pub struct KernelLimits {
     pub registers: Option<usize>,
     /// The most work items along each side of a grid, for a built-in kernel that has such a limit.
     pub max_work_items: Option<[usize; 3]>,
+    /// Whether its grid may start at an offset.
+    #[serde(default)]
+    pub takes_offset: bool,
 }
 
 impl ArgInfo {
@@ -170,6 +201,11 @@ impl ArgInfo {
         !(self.is_const
             || self.address_space == AddressSpace::Constant
             || self.access == Some(Access::ReadOnly))
+    }
+
+    /// Whether the kernel does write through it, as far as that is known.
+    pub fn writes(&self) -> bool {
+        self.is_written.unwrap_or_else(|| self.may_write())
     }
 }
 

@@ -28,6 +28,11 @@ pub struct Unit {
     /// Whether the compiler may read user files that the unit does not hold, through
     /// `#include MACRO` or an option such as `-I`. Such a unit must not be cached.
     pub reads_files: bool,
+    /// The kernels, where the front end has read the source.
+    pub interface: Option<Interface>,
+    /// The front end's warnings, if it has written the text. The [`interface`](Self::interface) is
+    /// then exact, and the compiler's own warnings are about no text of the user's.
+    pub translation_log: Option<String>,
 }
 
 /// A header held in memory.

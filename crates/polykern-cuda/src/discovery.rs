@@ -118,6 +118,7 @@ impl Card {
             Capability::StoredBinaries,
             Capability::DevicePointers,
             Capability::OverlappingViews,
+            Capability::InlinePtx,
         ]);
         info.capabilities.extend((architecture >= 53).then_some(Capability::Fp16));
 

@@ -37,11 +37,12 @@ pub(crate) struct CudaImage {
     context: Arc<Context>,
 }
 
-/// The prelude's `pk::readable`. Its `pk::writable` is the part before the textures. An object that
-/// has not been made is zero.
+/// The library's `pk_readable`. Its `pk_writable` is the part before the textures, and the prelude's
+/// two start at the surface. An object that has not been made is zero.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 struct Parameter {
+    is_normalized: bool,
     surface: CUsurfObject,
     extent: [u32; 3],
     channels: u16,
@@ -65,6 +66,7 @@ impl CudaImage {
             Flags: if is_writable { sys::CUDA_ARRAY3D_SURFACE_LDST } else { 0 },
         };
         let parameter = Parameter {
+            is_normalized: info.is_normalized,
             extent: info.extent.map(|side| side as u32),
             channels: info.channels as u16,
             channel_size: info.channel.size() as u16,
@@ -137,8 +139,12 @@ pub(crate) fn argument(value: &ArgValue<'_>, size: Option<usize>) -> Option<*con
         (size == size_of::<T>()).then_some(ptr::from_ref(value).cast())
     }
     match (*value, size?) {
-        (ArgValue::Image(image), WRITABLE_SIZE) => Some(ptr::from_ref(parameter(image)?).cast()),
-        (ArgValue::Image(image), size) => sized(parameter(image)?, size),
+        (ArgValue::Image(image), size) => {
+            let fits =
+                |start: &usize| [WRITABLE_SIZE, size_of::<Parameter>()].contains(&(start + size));
+            let start = [0, std::mem::offset_of!(Parameter, surface)].into_iter().find(fits)?;
+            Some(ptr::from_ref(parameter(image)?).wrapping_byte_add(start).cast())
+        }
         (ArgValue::Texture(image, sampler), size) => {
             sized(&parameter(image)?.textures[bits(sampler)?], size)
         }

@@ -33,6 +33,7 @@ impl CudaKernel {
             };
             let mut limits = KernelLimits::default();
             limits.max_group_size = get(sys::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
+            limits.takes_offset = info.takes_grid;
             limits.preferred_multiple = device.subgroup_size.unwrap_or(1);
             limits.local_memory = get(sys::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
             limits.private_memory = get(sys::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?;

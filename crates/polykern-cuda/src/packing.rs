@@ -34,6 +34,8 @@ pub(crate) fn pack<'a, T>(
         true => fill_gaps(launch, sizes, &mut pointers, &mut offsets)?,
         false => launch.unnamed_local_memory,
     };
+    // The driver reads no more pointers than the kernel has parameters.
+    pointers.push(ptr::from_ref(&launch.origin).cast());
     submit(&mut pointers, local_memory)
 }
 

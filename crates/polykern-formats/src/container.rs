@@ -12,6 +12,7 @@ pub(crate) struct Format {
     /// What messages call it.
     pub(crate) name: &'static str,
     pub(crate) magic: [u8; 8],
+    /// The one that is written. Each earlier one is read too.
     pub(crate) version: u32,
 }
 
@@ -28,8 +29,11 @@ impl Format {
             bail!(Invalid, "this is no {name} of polykern");
         };
         let found = u32::from_le_bytes(*found);
-        if found != *version {
-            bail!(Unsupported, "the {name} has version {found}, and this polykern reads {version}");
+        if !(1..=*version).contains(&found) {
+            bail!(
+                Unsupported,
+                "the {name} has version {found}, and this polykern reads up to {version}"
+            );
         }
         match rest.split_first_chunk::<{ blake3::OUT_LEN }>() {
             Some((checksum, body)) if blake3::hash(body) == *checksum => Ok(body),

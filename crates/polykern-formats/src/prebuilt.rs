@@ -17,7 +17,8 @@ use serde::{Deserialize, Serialize};
 use crate::container::{Format, pack, record, split_record, unpack};
 use crate::fingerprint::whole_fingerprint;
 
-const FORMAT: Format = Format { name: "prebuilt file", magic: *b"PKBUILT\0", version: 1 };
+/// From version 2 on a kernel may take the grid, which an older reader would not give it.
+const FORMAT: Format = Format { name: "prebuilt file", magic: *b"PKBUILT\0", version: 2 };
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
@@ -194,7 +195,7 @@ mod tests {
         for (file, cause) in [
             (Vec::new(), "no prebuilt file"),
             (whole[..whole.len() - 1].to_vec(), "cut short"),
-            (Format { version: 2, ..FORMAT }.seal(&[]), "has version 2"),
+            (Format { version: 3, ..FORMAT }.seal(&[]), "has version 3"),
             (FORMAT.seal(&[0xff; 8]), "cut short"),
             (FORMAT.seal(&record(&[Item { label, place: 0..2 }], &[0])), "outside"),
         ] {

@@ -43,6 +43,14 @@ impl Builder<'_> {
         }
     }
 
+    /// The front end's text needs no headers, and no debug build.
+    pub(crate) fn build_translated(&self, unit: &Unit) -> Result<Output> {
+        let mut options = options::for_code(unit, &[], self.target)?;
+        options.push("--disable-warnings".into());
+        let [output] = self.side_by_side(unit, &[], [options]);
+        output
+    }
+
     /// The toolkit's files that a unit can reach.
     pub(crate) fn reach(unit: &Unit, toolkit: &[PathBuf]) -> Reached {
         let folders = [&unit.include_dirs[..], toolkit].concat();
@@ -106,7 +114,8 @@ impl Builder<'_> {
         instantiations: &[String],
         lists: [Vec<String>; N],
     ) -> [Result<Output>; N] {
-        let headers = stand_ins::headers(unit, self.toolkit);
+        let is_native = unit.translation_log.is_none();
+        let headers = if is_native { stand_ins::headers(unit, self.toolkit) } else { Vec::new() };
         let Unit { name, text, .. } = unit;
         thread::scope(|scope| {
             let threads = lists.map(|options| {

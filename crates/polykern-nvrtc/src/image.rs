@@ -4,6 +4,7 @@
 use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{Endianness, Object, ObjectSection};
 use polykern_core::{Interface, Result, bail, error};
+use polykern_lang::GRID_MARK;
 
 use crate::ptx::Ptx;
 use crate::{Target, cubin};
@@ -52,6 +53,14 @@ impl<'a> Image<'a> {
 
     /// What the code that `card` will run tells about itself. Compressed code tells nothing.
     pub fn interface(self, card: Target) -> Option<Interface> {
+        let mut interface = self.symbols(card)?;
+        if interface.globals.extract_if(.., |it| it.symbol == GRID_MARK).count() > 0 {
+            interface.kernels.iter_mut().for_each(|it| it.takes_grid = it.args.pop().is_some());
+        }
+        Some(interface)
+    }
+
+    fn symbols(self, card: Target) -> Option<Interface> {
         match self {
             Self::Ptx(text) => Some(Ptx::parse(&String::from_utf8_lossy(text))?.interface()),
             Self::Cubin(code) => cubin::interface(code),

@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::path::Path;
 use std::time::SystemTime;
 
-use polykern_core::{Capability, DeviceInfo, MathMode, Result, Unit, bail, error};
+use polykern_core::{Capability, DeviceInfo, Interface, MathMode, Result, Unit, bail, error};
 use polykern_kernels_cl::{DETERMINISTIC_OPTIONS, DETERMINISTIC_PRAGMA, FAST_OPTIONS};
 
 use crate::discovery::Adapter;
@@ -66,6 +66,15 @@ impl BuildInput {
         let name = name.replace('?', r"\?");
         text += &format!("#line 1 \"{name}\"\n{}", unit.text);
         Ok(Self { text, options: c_options(options.join(" "))?, folders })
+    }
+
+    /// For kernels that are known. The driver's own information serves only a binary that is loaded
+    /// bare, and NVIDIA's cannot give it for a kernel with no parameters.
+    pub(crate) fn options_for(&self, interface: &Interface) -> CString {
+        match interface.kernels.iter().any(|kernel| kernel.args.is_empty()) {
+            true => self.options_without_arg_info(),
+            false => self.options.clone(),
+        }
     }
 
     pub(crate) fn options_without_arg_info(&self) -> CString {

@@ -219,6 +219,7 @@ impl Adapter {
             (Capability::Deterministic, is_exact),
             (Capability::StoredBinaries, !quirks.has_dear_binaries),
             (Capability::DeviceQueues, device_queues > 0),
+            (Capability::InlinePtx, quirks.takes_ptx),
             (Capability::OverlappingViews, quirks.has_flat_memory),
         ];
         info.capabilities = capabilities.into_iter().filter(|it| it.1).map(|it| it.0).collect();

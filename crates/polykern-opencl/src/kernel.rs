@@ -11,8 +11,8 @@ use opencl_sys::{
     cl_event, cl_kernel, cl_mem,
 };
 use polykern_core::{
-    ArgInfo, ArgKind, ArgValue, Error, ErrorKind, Kernel, KernelInfo, KernelLimits, Launch, Result,
-    bail, downcast, downcast_unchecked, error,
+    ArgInfo, ArgKind, ArgValue, Error, ErrorKind, GridOrigin, Kernel, KernelInfo, KernelLimits,
+    Launch, Result, bail, downcast, downcast_unchecked, error,
 };
 
 use crate::api::{Handle, call};
@@ -41,6 +41,7 @@ impl ClKernel {
         let promised_group_size = program.about(&handle, CL_KERNEL_WORK_GROUP_SIZE)?;
 
         let mut limits = KernelLimits::default();
+        limits.takes_offset = true;
         limits.registers = program.log.registers(&info.symbol);
         limits.max_group_size = match adapter.quirks.understates_group_size {
             true => group_limit(adapter, limits.registers),
@@ -81,11 +82,8 @@ impl ClKernel {
         let kernel = self.handle.raw();
         let local = launch.group_size;
         let global = [0, 1, 2].map(|side| launch.groups[side].saturating_mul(local[side]));
-        let sides = match global {
-            [_, 1, 1] => 1,
-            [_, _, 1] => 2,
-            _ => 3,
-        };
+        let GridOrigin { offset, dimensions } = &launch.origin;
+        let offset = if *offset == [0; 3] { null() } else { offset.as_ptr() };
 
         let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
         for (index, (slot, value)) in slots.iter_mut().zip(launch.args).enumerate() {
@@ -101,8 +99,8 @@ impl ClKernel {
             call!(clEnqueueNDRangeKernel(
                 queue,
                 kernel,
-                sides,
-                null(),
+                *dimensions,
+                offset,
                 global.as_ptr(),
                 local.as_ptr(),
                 0,

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use polykern_core::{
-    Binary, Buffer, Diagnostic, Interface, Kernel, Module, Result, Unit, bail, error,
+    Binary, Buffer, Diagnostic, Error, Interface, Kernel, Module, Result, Unit, bail, error,
 };
 
 use crate::build_input::{BuildInput, c_options, usual_options};
@@ -20,8 +20,24 @@ pub(crate) struct ClModule {
 impl ClModule {
     pub(crate) fn compile(context: &Arc<Context>, unit: &Unit) -> Result<Self> {
         let input = BuildInput::new(context.adapter, unit)?;
+        let refused = |error: Error| {
+            let log = input.folders.restore(&error.to_string());
+            let error = error.with_diagnostics(Diagnostic::from_log(&log)).with_message(log);
+            error.context(format_args!("cannot compile `{}`", unit.name))
+        };
+        if let (Some(log), Some(interface)) = (&unit.translation_log, &unit.interface) {
+            let program = Program::from_source(context, &input.text, &input.options_for(interface));
+            let program = Arc::new(program.map_err(refused)?);
+            return Ok(Self { program, interface: interface.clone(), log: log.clone() });
+        }
+
         let mut unresolved = Vec::new();
         let mut reflect = |program: &Program, input: &BuildInput| {
+            if let Some(agreed) =
+                unit.interface.as_ref().and_then(|it| reflection::confirm(program, it))
+            {
+                return Ok(agreed);
+            }
             reflection::reflect(program, |names| {
                 let resolved = types::resolve(context, input, names);
                 unresolved
@@ -37,11 +53,7 @@ impl ClModule {
             }
             Err(error) => Err(error),
         }
-        .map_err(|error| {
-            let log = input.folders.restore(&error.to_string());
-            let error = error.with_diagnostics(Diagnostic::from_log(&log)).with_message(log);
-            error.context(format_args!("cannot compile `{}`", unit.name))
-        })?;
+        .map_err(refused)?;
 
         let warnings = unresolved.iter().map(|name| {
             let file = &unit.name;

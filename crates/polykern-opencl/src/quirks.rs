@@ -47,6 +47,8 @@ pub(crate) struct Quirks {
     pub(crate) checks_bounds: bool,
     /// A sub-buffer is an address in its parent, so the two may be used at once.
     pub(crate) has_flat_memory: bool,
+    /// Its compiler takes inline PTX.
+    pub(crate) takes_ptx: bool,
 }
 
 impl Quirks {
@@ -66,6 +68,7 @@ impl Quirks {
                 has_short_fills: true,
                 has_late_timestamps: true,
                 keeps_contexts: true,
+                takes_ptx: true,
                 has_flat_memory: true,
                 ..Self::default()
             },

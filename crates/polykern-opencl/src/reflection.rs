@@ -1,6 +1,6 @@
 //! Reads kernels' signatures from the driver.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use opencl_sys::{
     CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_READ_ONLY,
@@ -45,6 +45,24 @@ pub(crate) fn reflect(
         };
     }
     Ok(interface)
+}
+
+/// The driver's kernels with the front end's parameters, unless the two have read the source differently.
+pub(crate) fn confirm(program: &Program, read: &Interface) -> Option<Interface> {
+    let mut interface = reflect(program, |_| Resolved::new()).ok()?;
+    let by_name: HashMap<_, _> = read.kernels.iter().map(|kernel| (&kernel.name, kernel)).collect();
+    for kernel in &mut interface.kernels {
+        let own = by_name.get(&kernel.name)?;
+        let agree = |(theirs, ours): (&ArgInfo, &ArgInfo)| {
+            (&theirs.name, theirs.kind) == (&ours.name, ours.kind)
+                && theirs.size.is_none_or(|_| theirs.size == ours.size)
+        };
+        if kernel.args.len() != own.args.len() || !kernel.args.iter().zip(&own.args).all(agree) {
+            return None;
+        }
+        kernel.args.clone_from(&own.args);
+    }
+    Some(interface)
 }
 
 /// The name of a value's type, or of the type behind a pointer.

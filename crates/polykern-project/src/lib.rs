@@ -181,7 +181,8 @@ impl KernelSpec {
             Toolchain::OpenCl => &self.opencl,
         };
         let mut taken = languages_for(toolchain.language()).iter().copied();
-        Some((taken.find(|&language| self.has_source(language))?, backend))
+        let language = taken.find(|&language| self.has_source(language))?;
+        Some((language, if language == Language::OpenCl { &self.opencl } else { backend }))
     }
 
     /// Its headers and its sources in `language`.

@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use std::sync::Arc;
 
 use polykern_core::{Language, MathMode, Result, bail, error};
-use polykern_source::{Source, language_of};
+use polykern_source::{Route, Source, language_of};
 
 use crate::attributes::macro_name;
 use crate::target::Toolchain;
@@ -186,6 +186,9 @@ impl Project {
             source = source.define(spec.own_macro(), 1);
             if !attributes.is_empty() {
                 source = source.define(macro_name(backend.function()), attributes);
+            }
+            if !backend.attributes.is_empty() {
+                source = source.route(Route::Native);
             }
             if backend.is_template() {
                 source = source.instantiate(&backend.entry);

@@ -43,11 +43,12 @@ impl Project {
             let cut = Vec::from_iter(member.files.iter().map(|name| &excerpts[name]));
             let has = |other: &str| other == function || !cut.iter().any(|it| it.leaves_out(other));
             let source = self.source_with(&[member], texts, has);
-            let options: String =
-                options(member, toolchain).flat_map(|option| [" ", option]).collect();
+            let (body, translated) = source.to_standalone(toolchain.output(), function)?;
+            let options: String = options(member, toolchain, translated.as_deref())
+                .flat_map(|option| [" ", option])
+                .collect();
             let runtime =
                 if toolchain == Toolchain::Hip { "#include <hip/hip_runtime.h>\n" } else { "" };
-            let body = source.to_standalone(toolchain.language())?;
             files.push((spec, format!("// Options:{options}\n{runtime}{body}")));
         }
         Ok(files)
@@ -76,7 +77,11 @@ impl Project {
 }
 
 /// What nvcc, hipcc or an OpenCL compiler needs beyond its defaults.
-fn options<'a>(member: &Member<'a>, toolchain: Toolchain) -> impl Iterator<Item = &'a str> {
+fn options<'a>(
+    member: &Member<'a>,
+    toolchain: Toolchain,
+    translated: Option<&'a [String]>,
+) -> impl Iterator<Item = &'a str> {
     let [fast, deterministic] = match toolchain {
         Toolchain::Hip => ["-ffast-math -fno-finite-math-only", "-ffp-contract=off"],
         Toolchain::Cuda => ["--use_fast_math", "--fmad=false"],
@@ -87,13 +92,10 @@ fn options<'a>(member: &Member<'a>, toolchain: Toolchain) -> impl Iterator<Item 
         MathMode::Deterministic => Some(deterministic),
         _ => None,
     };
-    let has_cpp_prelude =
-        member.options.language == Language::Portable && toolchain.language() == Language::Cuda;
-    let own = member
-        .options
-        .arguments
-        .iter()
-        .filter(move |_| toolchain != Toolchain::Hip)
-        .map(String::as_str);
-    has_cpp_prelude.then_some("-std=c++17").into_iter().chain(math).chain(own)
+    let own = translated.unwrap_or(member.options.arguments).iter().map(String::as_str);
+    let needs_standard = member.options.language != Language::Cuda
+        && toolchain.language() == Language::Cuda
+        && !own.clone().any(|option| option.contains("-std="));
+    let own = own.filter(move |_| toolchain != Toolchain::Hip);
+    needs_standard.then_some("-std=c++17").into_iter().chain(math).chain(own)
 }

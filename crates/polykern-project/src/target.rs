@@ -1,6 +1,7 @@
 //! What kernels are compiled for.
 
 use polykern_core::{DeviceInfo, DeviceKind, Language};
+use polykern_lang::Output;
 
 /// What kernels are compiled for.
 #[derive(Clone, Debug)]
@@ -59,6 +60,14 @@ impl Toolchain {
         match self {
             Self::Cuda | Self::Hip => Language::Cuda,
             Self::OpenCl => Language::OpenCl,
+        }
+    }
+
+    pub(crate) fn output(self) -> Output {
+        match self {
+            Self::Cuda => Output::Cuda,
+            Self::Hip => Output::Hip,
+            Self::OpenCl => Output::OpenCl,
         }
     }
 

@@ -36,6 +36,10 @@ pub(crate) struct File {
 }
 
 impl File {
+    fn place(&self) -> Found {
+        Found { name: self.name.clone(), path: self.path.clone() }
+    }
+
     /// The indices of the files that it includes, in its order.
     pub(crate) fn included(&self) -> impl Iterator<Item = usize> {
         let links = (0..self.scan.directives.len()).filter_map(|index| self.links.get(&index));
@@ -73,20 +77,21 @@ pub(crate) enum Scope {
 }
 
 /// A header that exists.
-struct Found {
-    name: String,
-    path: Option<PathBuf>,
+#[derive(Clone)]
+pub(crate) struct Found {
+    pub(crate) name: String,
+    pub(crate) path: Option<PathBuf>,
 }
 
 /// What makes two headers the same one.
 #[derive(PartialEq, Eq, Hash)]
-enum Identity {
+pub(crate) enum Identity {
     Name(String),
     File(PathBuf),
 }
 
 impl SearchPath {
-    fn identity(&self, name: &str, path: Option<&Path>) -> Identity {
+    pub(crate) fn identity(&self, name: &str, path: Option<&Path>) -> Identity {
         match (path.map(Path::canonicalize), &self.scope) {
             (Some(Ok(path)), Scope::Open) => Identity::File(path),
             _ => Identity::Name(name.to_owned()),
@@ -94,7 +99,7 @@ impl SearchPath {
     }
 
     /// Looks in memory and then on disk: in both, beside `from` before the include folders.
-    fn find(&self, header: HeaderName<'_>, from: &File) -> Option<Found> {
+    pub(crate) fn find(&self, header: HeaderName<'_>, from: &Found) -> Option<Found> {
         let wanted = PathBuf::from(header.path.replace('\\', "/"));
         let beside = |file: &Path| file.parent().unwrap_or(file).join(&wanted);
         let neighbour = header.quoted.then(|| beside(Path::new(&from.name)));
@@ -122,6 +127,14 @@ impl SearchPath {
         }
     }
 
+    pub(crate) fn read(&self, found: &Found) -> Result<Arc<str>> {
+        let text = match &found.path {
+            Some(path) => text::read(path, MAX_SOURCE_BYTES)?.into(),
+            None => self.headers[&found.name].clone(),
+        };
+        expect_text(&found.name, &text).map(|()| text)
+    }
+
     /// The condition with the queries for users' headers answered, and those headers. The names
     /// that are not found go to `missing`.
     fn answer_has_include(
@@ -138,7 +151,7 @@ impl SearchPath {
             let after_found_header = (part.trim_start().strip_prefix('('))
                 .and_then(|operand| HeaderName::parse(operand.trim_start()))
                 .and_then(|(header, rest)| {
-                    let found = self.find(header, from);
+                    let found = self.find(header, &from.place());
                     missing.extend(found.is_none().then(|| (header.path.into(), header.quoted)));
                     headers.push(found?);
                     rest.trim_start().strip_prefix(')')
@@ -178,6 +191,7 @@ impl Includes {
         text: Arc<str>,
         search: &SearchPath,
     ) -> Result<Self> {
+        expect_text(name, &text)?;
         let mut loader =
             Loader { search, includes: Self::default(), known: HashMap::new(), bytes: 0 };
         loader.add(Found { name: name.to_owned(), path: path.map(Path::to_owned) }, text, 0)?;
@@ -205,9 +219,6 @@ impl Loader<'_> {
         if depth > MAX_INCLUDE_DEPTH {
             bail!(Invalid, "{name}: includes nest more than {MAX_INCLUDE_DEPTH} deep");
         }
-        if text.contains('\0') {
-            bail!(Invalid, "{name} is not text: it holds a NUL byte");
-        }
         let scan = scan(&text).map_err(|Unterminated { what, line }| {
             let message = format!("this {what} never ends");
             let diagnostic =
@@ -232,7 +243,7 @@ impl Loader<'_> {
         match (directive.keyword(), HeaderName::parse(directive.operand())) {
             ("include", Some((header, _))) => {
                 // A header that is not the user's is left to the compiler, which has its own.
-                let Some(found) = self.search.find(header, from) else {
+                let Some(found) = self.search.find(header, &from.place()) else {
                     self.includes.missing.push((header.path.to_string(), header.quoted));
                     return Ok(None);
                 };
@@ -263,12 +274,16 @@ impl Loader<'_> {
         {
             return Ok(index);
         }
-        let text = match &found.path {
-            Some(path) => text::read(path, MAX_SOURCE_BYTES)?.into(),
-            None => self.search.headers[&found.name].clone(),
-        };
+        let text = self.search.read(&found)?;
         self.add(found, text, depth)
     }
+}
+
+pub(crate) fn expect_text(name: &str, text: &str) -> Result<()> {
+    if text.contains('\0') {
+        bail!(Invalid, "{name} is not text: it holds a NUL byte");
+    }
+    Ok(())
 }
 
 /// A path with forward slashes, no `.`, and `..` only at its start.

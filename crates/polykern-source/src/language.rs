@@ -8,7 +8,7 @@ use polykern_core::Language;
 /// the preferred one first. This alone decides what a device takes.
 pub fn languages_for(compiled: Language) -> &'static [Language] {
     match compiled {
-        Language::Cuda => &[Language::Cuda, Language::Portable],
+        Language::Cuda => &[Language::Cuda, Language::Portable, Language::OpenCl],
         Language::OpenCl => &[Language::OpenCl, Language::Portable],
         _ => &[],
     }

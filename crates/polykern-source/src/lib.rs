@@ -12,9 +12,12 @@ mod render;
 mod scan;
 mod source;
 pub mod text;
+mod translate;
 
 pub use define::define_line;
 pub use folder::{Folder, FolderFile, portable_name};
 pub use inputs::{Settings, Text, Texts};
 pub use language::{language_of, languages_for};
 pub use source::Source;
+#[doc(hidden)]
+pub use translate::Route;

@@ -7,12 +7,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use polykern_core::{Header, Language, MathMode, Result, Unit, bail};
+use polykern_lang::{Output, Target};
 
 use crate::define::{Define, define_line};
 use crate::includes::{Includes, SearchPath, clean_name};
 use crate::language::{language_of, language_of_header, languages_for};
 use crate::render;
 use crate::text::{self, MAX_SOURCE_BYTES};
+use crate::translate::Route;
 
 /// Compiler options that make it read files, by how they start.
 const FILE_OPTIONS: [&str; 11] = [
@@ -47,8 +49,8 @@ const FILE_OPTIONS: [&str; 11] = [
 #[must_use]
 pub struct Source {
     name: String,
-    path: Option<PathBuf>,
-    text: Arc<str>,
+    pub(crate) path: Option<PathBuf>,
+    pub(crate) text: Arc<str>,
     language: Language,
     /// By the macro's name.
     pub(crate) defines: BTreeMap<String, Define>,
@@ -56,6 +58,7 @@ pub struct Source {
     pub(crate) options: Vec<String>,
     pub(crate) instantiations: Vec<String>,
     pub(crate) math: MathMode,
+    pub(crate) route: Route,
 }
 
 impl Source {
@@ -106,6 +109,7 @@ impl Source {
             options: Vec::new(),
             instantiations: Vec::new(),
             math: MathMode::default(),
+            route: Route::Usual,
         }
     }
 
@@ -176,14 +180,19 @@ impl Source {
         self.check_language(language).is_ok()
     }
 
-    /// Checks the source and gathers all its text for a compiler of `language`.
+    /// Checks the source, and gives the text for a compiler of `language`: that of the front end, or
+    /// the source's own with all its headers.
     ///
     /// # Errors
     ///
     /// `Unsupported` if that compiler does not take this source, `Io` if a header cannot be read,
-    /// and `Compile` if a comment never ends. `Invalid` for a bad define or option, or text that is
-    /// over the limits.
+    /// and `Compile` for what the front end refuses. `Invalid` for a bad define or option, or files
+    /// that are over the limits.
     pub fn to_unit(&self, language: Language) -> Result<Unit> {
+        self.unit(language, Target::for_language(language))
+    }
+
+    pub(crate) fn native_unit(&self, language: Language) -> Result<Unit> {
         let includes = self.checked_includes(language)?;
         let reads_files = self.reads_files(&includes, language);
         let preamble = self.preamble(language, (!reads_files).then_some(&includes))?;
@@ -211,13 +220,29 @@ impl Source {
     }
 
     /// One text that `nvcc`, `hipcc` or an OpenCL compiler builds with no other file of the user's.
+    /// If it is translated, it has only this kernel and comes with its compiler's options.
     #[doc(hidden)]
-    pub fn to_standalone(&self, language: Language) -> Result<String> {
-        let includes = self.checked_includes(language)?;
-        let mut text = self.preamble(language, Some(&includes))?;
+    pub fn to_standalone(
+        &self,
+        output: Output,
+        kernel: &str,
+    ) -> Result<(String, Option<Vec<String>>)> {
+        let language = if output == Output::OpenCl { Language::OpenCl } else { Language::Cuda };
+        self.check(language)?;
+        let (mut text, options) =
+            match self.translation(&Target::standalone(output), Some(kernel))? {
+                Some(translation) => (translation.text, Some(translation.options)),
+                None => (self.native_standalone(language)?, None),
+            };
         if self.math == MathMode::Deterministic && language == Language::OpenCl {
             text.insert_str(0, polykern_kernels_cl::DETERMINISTIC_PRAGMA);
         }
+        Ok((text, options))
+    }
+
+    fn native_standalone(&self, language: Language) -> Result<String> {
+        let includes = self.checked_includes(language)?;
+        let mut text = self.preamble(language, Some(&includes))?;
         text += &render::inlined(&includes, language, self.macros())?;
         for (index, template) in self.instantiations.iter().enumerate() {
             text += &format!("auto* pk_instance_{index} = &{template};\n");
@@ -230,8 +255,7 @@ impl Source {
     }
 
     pub(crate) fn checked_includes(&self, language: Language) -> Result<Includes> {
-        self.check_language(language)?;
-        self.check_arguments()?;
+        self.check(language)?;
         Includes::load(&self.name, self.path.as_deref(), self.text.clone(), &self.search)
     }
 
@@ -240,6 +264,10 @@ impl Source {
         includes.incomplete
             || includes.leaves_files_to(language)
             || self.options.iter().any(|option| names_files(option))
+    }
+
+    pub(crate) fn check(&self, language: Language) -> Result<()> {
+        self.check_language(language).and_then(|()| self.check_arguments())
     }
 
     fn check_language(&self, language: Language) -> Result<()> {
@@ -256,9 +284,9 @@ impl Source {
             );
         }
         match self.instantiations.first() {
-            Some(template) if language != Language::Cuda => bail!(
+            Some(template) if [language, own].contains(&Language::OpenCl) => bail!(
                 Unsupported,
-                "{name}: cannot instantiate `{template}`, as {language} has no templates: pass \
+                "{name}: cannot instantiate `{template}`, as OpenCL C has no templates: pass \
                  the type as a define"
             ),
             _ => Ok(()),

@@ -66,9 +66,9 @@ pub use bytemuck::{self, Pod, Zeroable};
 pub use half::{bf16, f16};
 pub use polykern_core::{
     Access, AddressSpace, Addressing, ArgInfo, ArgKind, Binary, Capability, DeviceInfo, DeviceKind,
-    Diagnostic, DriverStatus, Error, ErrorKind, Filter, GlobalInfo, ImageInfo, Interface,
-    KernelInfo, KernelLimits, Language, MathMode, RawBuffer, RawContext, RawQueue, Result, Scalar,
-    Severity, Type,
+    Diagnostic, DriverStatus, Error, ErrorKind, FieldInfo, Filter, GlobalInfo, ImageInfo,
+    Interface, KernelInfo, KernelLimits, Language, MathMode, RawBuffer, RawContext, RawQueue,
+    Result, Scalar, Severity, Type,
 };
 pub use polykern_formats::{Prebuilt, PrebuiltWriter};
 #[doc(inline)]
@@ -98,8 +98,8 @@ pub use self::tune::Tuner;
 /// What a backend outside polykern implements, for [`register_backend`].
 pub mod backend {
     pub use polykern_core::{
-        ArgValue, Backend, Buffer, Command, Compiler, Device, Event, Graph, Header, HostMemory,
-        Kernel, Launch, Module, Queue, SamplerInfo, Unit, downcast,
+        ArgValue, Backend, Buffer, Command, Compiler, Device, Event, Graph, GridOrigin, Header,
+        HostMemory, Kernel, Launch, Module, Queue, SamplerInfo, Unit, downcast,
     };
 }
 

@@ -74,7 +74,7 @@ fn step(command: &Command<'_>) -> Step {
                 run(&Command::Copy { source, source_offset, target, target_offset, size })
             })
         }
-        Command::Launch(Launch { kernel, groups, group_size, args, .. }) => {
+        Command::Launch(Launch { kernel, groups, group_size, args, origin, .. }) => {
             let kernel = real::<Arc<dyn Kernel>>(kernel).unwrap().clone();
             let args = Vec::from_iter(args.iter().map(|arg| match *arg {
                 ArgValue::Bytes(bytes) => Argument::Bytes(bytes.to_vec()),
@@ -89,7 +89,9 @@ fn step(command: &Command<'_>) -> Step {
                     Argument::Buffer(buffer) => ArgValue::Buffer(&**buffer),
                     Argument::Plain(value) => *value,
                 }));
-                run(&Command::Launch(Launch::new(&*kernel, groups, group_size, &args)))
+                let mut launch = Launch::new(&*kernel, groups, group_size, &args);
+                launch.origin = origin;
+                run(&Command::Launch(launch))
             })
         }
         _ => unreachable!("a graph takes no {command:?}"),

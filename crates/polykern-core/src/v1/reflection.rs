@@ -1,9 +1,10 @@
-//! What cache entries and prebuilt files hold beside the code.
+//! What cache entries and prebuilt files hold beside the code. The fields with a default are missing
+//! from the files of release 0.1.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Access, AddressSpace, ArgKind, Scalar};
-use crate::{ArgInfo, Binary, GlobalInfo, KernelInfo};
+use crate::{ArgInfo, Binary, FieldInfo, GlobalInfo, KernelInfo};
 
 /// A [`Binary`] without its code.
 #[derive(Debug, Serialize, Deserialize)]
@@ -28,6 +29,8 @@ struct Kernel {
     attributes: Vec<String>,
     required_group_size: Option<[usize; 3]>,
     args: Vec<Arg>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    takes_grid: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -43,6 +46,20 @@ struct Arg {
     is_const: bool,
     is_restrict: bool,
     is_volatile: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    is_written: Option<bool>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    fields: Vec<Field>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Field {
+    name: String,
+    offset: usize,
+    element: Type,
+    element_size: usize,
+    len: Option<usize>,
+    fields: Vec<Field>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -96,6 +113,7 @@ impl From<KernelInfo> for Kernel {
             attributes: live.attributes,
             required_group_size: live.required_group_size,
             args: convert_all(live.args),
+            takes_grid: live.takes_grid,
         }
     }
 }
@@ -109,6 +127,7 @@ impl From<Kernel> for KernelInfo {
             attributes: stored.attributes,
             required_group_size: stored.required_group_size,
             args: convert_all(stored.args),
+            takes_grid: stored.takes_grid,
         }
     }
 }
@@ -127,6 +146,8 @@ impl From<ArgInfo> for Arg {
             is_const: live.is_const,
             is_restrict: live.is_restrict,
             is_volatile: live.is_volatile,
+            is_written: live.is_written,
+            fields: convert_all(live.fields),
         }
     }
 }
@@ -145,6 +166,34 @@ impl From<Arg> for ArgInfo {
             is_const: stored.is_const,
             is_restrict: stored.is_restrict,
             is_volatile: stored.is_volatile,
+            is_written: stored.is_written,
+            fields: convert_all(stored.fields),
+        }
+    }
+}
+
+impl From<FieldInfo> for Field {
+    fn from(FieldInfo { name, offset, element, element_size, len, fields }: FieldInfo) -> Self {
+        Self {
+            name,
+            offset,
+            element: element.into(),
+            element_size,
+            len,
+            fields: convert_all(fields),
+        }
+    }
+}
+
+impl From<Field> for FieldInfo {
+    fn from(Field { name, offset, element, element_size, len, fields }: Field) -> Self {
+        Self {
+            name,
+            offset,
+            element: element.into(),
+            element_size,
+            len,
+            fields: convert_all(fields),
         }
     }
 }

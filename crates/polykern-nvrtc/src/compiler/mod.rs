@@ -98,6 +98,9 @@ impl Compiler for NvrtcCompiler {
     }
 
     fn header_identity(&self, unit: &Unit) -> String {
+        if unit.translation_log.is_some() {
+            return String::new();
+        }
         let folders = self.installation().map_or(&[][..], |it| &it.include_dirs);
         format!("{:016x}", Builder::reach(unit, folders).fingerprint(folders))
     }
@@ -110,6 +113,11 @@ impl Compiler for NvrtcCompiler {
         let _span =
             tracing::debug_span!("nvrtc", unit = unit.name, target = %self.target).entered();
         let builder = self.prepare(unit)?;
+        if let Some(log) = &unit.translation_log {
+            let output =
+                builder.build_translated(unit).map_err(|error| without_quotes(unit, error))?;
+            return Ok(binary(Output { log: log.clone(), ..output }, unit.interface.clone()));
+        }
         let mut built = builder.build(unit).map_err(|error| match error.kind() {
             ErrorKind::Compile => self.refusal(unit, error),
             _ => error,
@@ -139,12 +147,23 @@ impl Compiler for NvrtcCompiler {
             ));
         }
 
-        let Output { ptx, cubin, log, .. } = built.real;
-        let mut binary = Binary::new(if cubin.is_empty() { (ptx + "\n\0").into() } else { cubin });
-        binary.interface = Some(interface);
-        binary.log = log;
-        Ok(binary)
+        Ok(binary(built.real, Some(interface)))
     }
+}
+
+fn binary(Output { ptx, cubin, log, .. }: Output, interface: Option<Interface>) -> Binary {
+    let mut binary = Binary::new(if cubin.is_empty() { (ptx + "\n\0").into() } else { cubin });
+    (binary.interface, binary.log) = (interface, log);
+    binary
+}
+
+/// What the front end cannot know, such as a fault in inline PTX, with none of the generated text.
+fn without_quotes(unit: &Unit, error: Error) -> Error {
+    if error.kind() != ErrorKind::Compile {
+        return error;
+    }
+    let lines: String = error.diagnostics().iter().map(|it| format!("\n{it}")).collect();
+    error.with_message(format!("{} does not compile:{lines}", unit.name))
 }
 
 /// Adds what the debug build knows to the interface of the real one.

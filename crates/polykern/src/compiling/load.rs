@@ -32,7 +32,7 @@ impl Device {
     pub fn compile_with_cache(&self, source: &Source, cache: Option<&Cache>) -> Result<Module> {
         let name = source.name();
         let _span = tracing::info_span!("compile", source = name).entered();
-        let unit = source.to_unit(self.info().language)?;
+        let unit = source.to_unit_for(self.info())?;
         let slot = cache.and_then(|cache| self.slot_in(cache, &unit));
         // SAFETY: the cache folder is trusted, and this is what the device made of the same unit.
         let load = |binary| unsafe { self.load_as(name, Origin::Cache, binary) };
@@ -40,7 +40,8 @@ impl Device {
             return Ok(module);
         }
 
-        let raw = self.call(|device| device.compile(&unit))?;
+        let raw = self.call(|device| device.compile(&unit));
+        let raw = raw.map_err(|refusal| source.explain(refusal, self.info()))?;
         let module = Module::new(self, name, Origin::Compiler, raw);
         if let Some(slot) = slot {
             match module.binary() {

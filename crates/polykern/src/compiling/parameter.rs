@@ -20,7 +20,7 @@ impl Parameter {
         };
         let parameter = |(index, info): (usize, &ArgInfo)| Self {
             index,
-            writes: info.may_write(),
+            writes: info.writes(),
             name_hash: info.name.as_ref().filter(is_unique).map(|name| ArgName::new(name).hash),
             fast_key: Key::expected_by(info).unwrap_or(Key::UNMATCHED),
             info: info.clone(),

@@ -15,6 +15,7 @@ use crate::launching::{
 use crate::memory::{Region, for_each_fill_command};
 use crate::ordering::{Submission, Use};
 
+#[expect(clippy::large_enum_variant, reason = "nearly all steps are launches")]
 pub(super) enum Step {
     Launch(LaunchStep),
     Copy { source: Arc<Region>, target: Arc<Region> },

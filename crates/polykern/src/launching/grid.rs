@@ -1,6 +1,6 @@
 //! How many work items a launch runs, and how they are grouped.
 
-use polykern_core::{ArgValue, error};
+use polykern_core::{ArgValue, GridOrigin, error};
 
 use crate::compiling::{Kernel, show_sides};
 use crate::{Capability, DeviceInfo, Error, KernelLimits, Result};
@@ -12,15 +12,19 @@ pub trait Extent: sealed::Sides {}
 
 mod sealed {
     pub trait Sides {
+        const DIMENSIONS: u32;
+
         fn sides(self) -> super::Sides;
     }
 }
 
 macro_rules! extents {
-    ($($extent:ty: $pattern:pat => $sides:expr),* $(,)?) => {$(
+    ($($extent:ty, $dimensions:literal: $pattern:pat => $sides:expr),* $(,)?) => {$(
         impl Extent for $extent {}
 
         impl sealed::Sides for $extent {
+            const DIMENSIONS: u32 = $dimensions;
+
             #[inline]
             fn sides(self) -> Sides {
                 let $pattern = self;
@@ -31,12 +35,12 @@ macro_rules! extents {
 }
 
 extents! {
-    usize: x => [x, 1, 1],
-    [usize; 1]: [x] => [x, 1, 1],
-    [usize; 2]: [x, y] => [x, y, 1],
-    [usize; 3]: sides => sides,
-    (usize, usize): (x, y) => [x, y, 1],
-    (usize, usize, usize): (x, y, z) => [x, y, z],
+    usize, 1: x => [x, 1, 1],
+    [usize; 1], 1: [x] => [x, 1, 1],
+    [usize; 2], 2: [x, y] => [x, y, 1],
+    [usize; 3], 3: sides => sides,
+    (usize, usize), 2: (x, y) => [x, y, 1],
+    (usize, usize, usize), 3: (x, y, z) => [x, y, z],
 }
 
 /// The work items of a launch.
@@ -55,6 +59,7 @@ pub struct Grid {
     extent: Sides,
     group_size: Option<Sides>,
     unnamed_local_memory: usize,
+    origin: GridOrigin,
 }
 
 /// What a grid's extent counts.
@@ -71,26 +76,27 @@ pub(crate) struct Shape {
     pub(crate) groups: Sides,
     pub(crate) group_size: Sides,
     pub(crate) unnamed_local_memory: usize,
+    pub(crate) origin: GridOrigin,
 }
 
 impl Grid {
     /// At least `items` work items, rounded up to whole groups. The kernel skips the surplus.
     #[inline]
     pub fn cover(items: impl Extent) -> Self {
-        Self::new(Count::AtLeast, items.sides())
+        Self::new(Count::AtLeast, items)
     }
 
     /// Exactly `items` work items, in groups whose size divides that. A count with no good divisor
     /// runs slowly, so prefer [`cover`](Self::cover).
     #[inline]
     pub fn exact(items: impl Extent) -> Self {
-        Self::new(Count::Exactly, items.sides())
+        Self::new(Count::Exactly, items)
     }
 
     /// `count` groups of `size` work items each.
     #[inline]
     pub fn groups(count: impl Extent, size: impl Extent) -> Self {
-        Self::new(Count::Groups, count.sides()).group_size(size)
+        Self::new(Count::Groups, count).group_size(size)
     }
 
     /// Sets the group size. Without it, a launch takes the kernel's required one, or a good one.
@@ -106,9 +112,22 @@ impl Grid {
         Self { unnamed_local_memory: bytes, ..self }
     }
 
+    /// Starts the global ids at `offset`, for a kernel in OpenCL C or the dialect.
     #[inline]
-    fn new(count: Count, extent: Sides) -> Self {
-        Self { count, extent, group_size: None, unnamed_local_memory: 0 }
+    pub fn offset<E: Extent>(self, offset: E) -> Self {
+        let given = offset.sides();
+        let offset =
+            std::array::from_fn(|axis| if (axis as u32) < E::DIMENSIONS { given[axis] } else { 0 });
+        Self {
+            origin: GridOrigin { offset, dimensions: self.origin.dimensions.max(E::DIMENSIONS) },
+            ..self
+        }
+    }
+
+    #[inline]
+    fn new<E: Extent>(count: Count, extent: E) -> Self {
+        let origin = GridOrigin { offset: [0; 3], dimensions: E::DIMENSIONS };
+        Self { count, extent: extent.sides(), group_size: None, unnamed_local_memory: 0, origin }
     }
 
     /// Checks the grid against a kernel whose arguments take `local_memory` bytes in a group of a
@@ -149,7 +168,12 @@ impl Grid {
             self.groups_along(1, group_size, limits)?,
             self.groups_along(2, group_size, limits)?,
         ];
-        Ok(Some(Shape { groups, group_size, unnamed_local_memory }))
+        if self.origin.offset != [0; 3] {
+            limits.check_offset(self.origin.offset, groups, group_size)?;
+        }
+        let needed = if group_size[2] > 1 { 3 } else { 1 + u32::from(group_size[1] > 1) };
+        let origin = GridOrigin { dimensions: self.origin.dimensions.max(needed), ..self.origin };
+        Ok(Some(Shape { groups, group_size, unnamed_local_memory, origin }))
     }
 
     #[inline(always)]
@@ -253,6 +277,21 @@ impl<'a> Limits<'a> {
             room /= side;
             side
         })
+    }
+
+    fn check_offset(&self, offset: Sides, groups: Sides, group_size: Sides) -> Result<()> {
+        let fits = |axis: usize| {
+            offset[axis] <= self.max_work_items[axis] - groups[axis] * group_size[axis]
+        };
+        if !self.kernel.takes_offset {
+            return Err(error!(
+                Unsupported,
+                "native CUDA code has no global offset: pass it as an argument"
+            ));
+        } else if !(0..3).all(fits) {
+            return Err(error!(Grid, "the offset {offset:?} takes the grid past the largest id"));
+        }
+        Ok(())
     }
 
     /// Gives the unnamed local memory with its padding.

@@ -161,7 +161,7 @@ impl Shape {
         args: &'a [ArgValue<'a>],
     ) -> Launch<'a> {
         let mut launch = Launch::new(kernel, self.groups, self.group_size, args);
-        launch.unnamed_local_memory = self.unnamed_local_memory;
+        (launch.unnamed_local_memory, launch.origin) = (self.unnamed_local_memory, self.origin);
         launch
     }
 }

@@ -36,7 +36,7 @@ impl Copies {
         })?;
 
         let mut stand_ins = Vec::new();
-        while let Some((written, ..)) = buffers.iter().find(|(_, info, _)| info.may_write()) {
+        while let Some((written, ..)) = buffers.iter().find(|(_, info, _)| info.writes()) {
             let written = Arc::clone(written);
             let shares =
                 |(region, ..): &mut (&Arc<Region>, _, _)| region.shares_block_with(&written);
@@ -70,7 +70,7 @@ impl Copies {
 
     /// Those that the kernel may write through.
     pub(super) fn outputs(&self) -> impl Iterator<Item = &StandIn> {
-        self.0.iter().filter(|stand_in| stand_in.parameter.may_write())
+        self.0.iter().filter(|stand_in| stand_in.parameter.writes())
     }
 
     /// `argument`, or its stand-in if it has one.

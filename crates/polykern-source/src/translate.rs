@@ -1,0 +1,178 @@
+//! Sources in OpenCL C and the dialect, through the front end.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use polykern_core::{DeviceInfo, Diagnostic, Error, ErrorKind, Language, Result, Severity, Unit};
+use polykern_lang::lex::HeaderName;
+use polykern_lang::{File, Files, Options, Outcome, Output, Request, Target, Translation};
+
+use crate::Source;
+use crate::define::define_line;
+use crate::includes::{Found, Identity, SearchPath, clean_name, expect_text};
+
+/// How a source gets to an OpenCL or CUDA compiler, where there is a choice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Route {
+    /// The dialect is translated unless it has native code, and OpenCL C unless it is the compiler's.
+    #[default]
+    Usual,
+    /// Always translated.
+    Translated,
+    /// The dialect has native parts.
+    Native,
+}
+
+/// The files that the front end has asked for, by their ids.
+struct Headers<'a> {
+    search: &'a SearchPath,
+    /// Where a driver would look too: the folders of `-I`, and the current one.
+    further: &'a [PathBuf],
+    files: Vec<(Found, File)>,
+    ids: HashMap<Identity, usize>,
+}
+
+impl Headers<'_> {
+    fn add(&mut self, found: Found, text: std::sync::Arc<str>) -> File {
+        let file = File { id: self.files.len(), name: found.name.clone(), text };
+        self.ids.insert(self.search.identity(&found.name, found.path.as_deref()), file.id);
+        self.files.push((found, file.clone()));
+        file
+    }
+}
+
+impl Files for Headers<'_> {
+    fn find(&mut self, name: HeaderName<'_>, from: Option<usize>) -> Result<Option<File>> {
+        let from = &self.files[from.unwrap_or(0)].0.clone();
+        let own = from.path.as_deref().unwrap_or(from.name.as_ref()).parent();
+        let folders =
+            own.into_iter().chain(self.further.iter().map(PathBuf::as_path)).chain([Path::new("")]);
+        let mut paths = folders.map(|folder| folder.join(name.path));
+        let elsewhere = || {
+            paths
+                .find(|path| path.is_file())
+                .map(|path| Found { name: clean_name(&path), path: Some(path) })
+        };
+        let Some(found) = self.search.find(name, from).or_else(elsewhere) else { return Ok(None) };
+        Ok(Some(match self.ids.get(&self.search.identity(&found.name, found.path.as_deref())) {
+            Some(&id) => self.files[id].1.clone(),
+            None => {
+                let text = self.search.read(&found)?;
+                self.add(found, text)
+            }
+        }))
+    }
+}
+
+impl Source {
+    #[doc(hidden)]
+    pub fn route(mut self, route: Route) -> Self {
+        self.route = route;
+        self
+    }
+
+    /// As [`to_unit`](Self::to_unit), for what one device can do.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`to_unit`](Self::to_unit).
+    pub fn to_unit_for(&self, device: &DeviceInfo) -> Result<Unit> {
+        self.unit(device.language, Target::for_device(device))
+    }
+
+    pub(crate) fn unit(&self, language: Language, target: Option<Target>) -> Result<Unit> {
+        self.check(language)?;
+        let Some(target) = target else { return self.native_unit(language) };
+        let Some(Translation { text, options, interface, log, .. }) =
+            self.translation(&target, None)?
+        else {
+            let mut unit = self.native_unit(language)?;
+            // Where it sees what the driver will, the front end knows more of the kernels.
+            let outcome = (self.language() == Language::OpenCl)
+                .then(|| self.read(&target, None).ok())
+                .flatten();
+            unit.interface = outcome
+                .filter(|it| !it.asks_for_compiler)
+                .and_then(|it| Some(it.translation.ok()?.interface));
+            return Ok(unit);
+        };
+        let mut unit = Unit::default();
+        (unit.name, unit.math) = (self.name().replace(char::is_control, " "), self.math);
+        (unit.text, unit.options, unit.interface, unit.translation_log) =
+            (text, options, Some(interface), Some(log));
+        Ok(unit)
+    }
+
+    /// `None` if the source goes to the compiler as it is written.
+    pub(crate) fn translation(
+        &self,
+        target: &Target,
+        only: Option<&str>,
+    ) -> Result<Option<Translation>> {
+        let has_choice = match (self.language(), self.route) {
+            (Language::Cuda, _) | (Language::Portable, Route::Native) => return Ok(None),
+            (_, Route::Translated) => false,
+            (Language::OpenCl, _) if target.output() == Output::OpenCl => return Ok(None),
+            (language, _) => language == Language::Portable,
+        };
+        if has_choice
+            && (!self.instantiations.is_empty()
+                || Options::parse(&self.options)?.names_other_files())
+        {
+            return Ok(None);
+        }
+        let Outcome { translation, asks_for_backend, asks_for_compiler, .. } =
+            self.read(target, only)?;
+        let is_native =
+            has_choice && asks_for_backend && (asks_for_compiler || translation.is_err());
+        (!is_native).then_some(translation).transpose()
+    }
+
+    fn read(&self, target: &Target, only: Option<&str>) -> Result<Outcome> {
+        let in_context = |error: Error| error.context(self.name());
+        let options = Options::parse(&self.options).map_err(in_context)?;
+        let defines = self
+            .defines
+            .values()
+            .map(|it| define_line(&it.head, &it.value))
+            .collect::<Result<String>>()
+            .map_err(in_context)?;
+        expect_text(self.name(), &self.text)?;
+
+        let mut headers = Headers {
+            search: &self.search,
+            further: &options.include_dirs,
+            files: Vec::new(),
+            ids: HashMap::new(),
+        };
+        let file = headers.add(
+            Found { name: self.name().to_owned(), path: self.path.clone() },
+            self.text.clone(),
+        );
+        let is_portable = self.language() == Language::Portable;
+        let request = Request {
+            file,
+            is_portable,
+            defines: &defines,
+            options: &options,
+            math: self.math,
+            only,
+        };
+        Ok(polykern_lang::compile(&request, &mut headers, target))
+    }
+
+    /// The front end's words for a driver's `refusal` of this source, if they blame the same line.
+    #[doc(hidden)]
+    pub fn explain(&self, refusal: Error, device: &DeviceInfo) -> Error {
+        let first = |error: &Error| {
+            let errors = error.diagnostics().iter().filter(|it| it.severity == Severity::Error);
+            errors.map(|Diagnostic { file, line, .. }| (file.clone(), *line)).next()
+        };
+        let is_read = refusal.kind() == ErrorKind::Compile && self.language() != Language::Cuda;
+        let outcome = Target::for_device(device)
+            .filter(|_| is_read)
+            .and_then(|target| self.read(&target, None).ok());
+        let own = outcome.filter(|it| !it.asks_for_backend).and_then(|it| it.translation.err());
+        own.filter(|own| first(own) == first(&refusal)).unwrap_or(refusal)
+    }
+}

@@ -1,0 +1,148 @@
+// Sub-groups, and reduce, scan and broadcast over a group of any size and shape.
+//
+// Values are combined along one binary tree over the linear ids, so a float sum has the same bits
+// on every device. `scratch` holds one value for each work item.
+
+PORTABLE uint get_sub_group_id(void) { return get_local_linear_id() / SUB_GROUP_SIZE; }
+PORTABLE uint get_sub_group_local_id(void) { return get_local_linear_id() % SUB_GROUP_SIZE; }
+
+#define SHUFFLE(name, mode) \
+    FOR(ATOMS) T name(T x, uint by, uint members) { \
+        if (SUB_GROUP_SIZE == 1) return x; \
+        if (BITS == 64) return AS(T, upsample(name((uint)(AS(U, x) >> 32), by, members), name((uint)AS(U, x), by, members))); \
+        if (!IS_OPENCL) return NATIVE(T, mode == 0 ? "::__shfl_sync" : "::__shfl_xor_sync", members, x, by); \
+        uint got; \
+        __asm__ volatile(mode == 0 ? "shfl.sync.idx.b32 %0, %1, %2, 31, %3;" : "shfl.sync.bfly.b32 %0, %1, %2, 31, %3;" \
+                         : "=r"(got) : "r"(AS(U, x)), "r"(by), "r"(members)); \
+        return AS(T, got); \
+    }
+SHUFFLE(pk_shuffle, 0)
+SHUFFLE(pk_shuffle_xor, 1)
+
+PORTABLE FOR(ATOMS) T sub_group_shuffle(T x, uint lane) { return pk_shuffle(x, lane, ~0u); }
+PORTABLE FOR(ATOMS) T sub_group_shuffle_xor(T x, uint mask) { return pk_shuffle_xor(x, mask, ~0u); }
+
+#define MEET barrier(CLK_LOCAL_MEM_FENCE)
+
+// Shuffles climb the tree within a sub-group, and the first sub-group climbs the rest. The last
+// one can be partial.
+#define FIND_PLACE \
+    uint lane = get_sub_group_local_id(), index = get_sub_group_id(); \
+    uint count = (get_local_linear_size() + SUB_GROUP_SIZE - 1) / SUB_GROUP_SIZE; \
+    uint size = index + 1 < count ? SUB_GROUP_SIZE : get_local_linear_size() - index * SUB_GROUP_SIZE; \
+    uint members = ~0u >> (32 - size)
+
+#define BY_SHUFFLES(op, combine, identity) \
+    FOR(ATOMS) T pk_reduce_lanes_##op(T x, uint lane, uint n, uint members) { \
+        _Pragma("unroll") for (uint span = 1; span < SUB_GROUP_SIZE; span *= 2) { \
+            T right = pk_shuffle(x, lane + span, members); \
+            if (lane + span < n) x = combine(x, right); \
+        } \
+        return x; \
+    } \
+    FOR(ATOMS) T pk_reduce_by_shuffles_##op(T x, __local T* scratch) { \
+        FIND_PLACE; \
+        x = pk_reduce_lanes_##op(x, lane, size, members); \
+        if (lane == 0) scratch[index] = x; \
+        MEET; \
+        if (index == 0) { \
+            x = pk_reduce_lanes_##op(lane < count ? scratch[lane] : x, lane, count, members); \
+            if (lane == 0) scratch[0] = x; \
+        } \
+        return MEET, x = scratch[0], MEET, x; \
+    } \
+    FOR(ATOMS) T pk_scan_by_shuffles_##op(T x, __local T* scratch, uint skipped) { \
+        FIND_PLACE; \
+        _Pragma("unroll") for (uint span = 1; span < SUB_GROUP_SIZE; span *= 2) { \
+            T left = pk_shuffle(x, (lane & -span) - 1, members); \
+            if (lane & span) x = combine(left, x); \
+        } \
+        if (lane == size - 1) scratch[index] = x; \
+        if (skipped) x = pk_shuffle(x, lane - 1, members); \
+        MEET; \
+        /* Each slot becomes the total of the largest aligned run of sub-groups that ends with it. */ \
+        if (index == 0) { \
+            T total = lane < count ? scratch[lane] : identity; \
+            for (uint span = 1; 2 * span < count; span *= 2) { \
+                T left = pk_shuffle(total, lane - span, members); \
+                if (((lane + 1) & (2 * span - 1)) == 0) total = combine(left, total); \
+            } \
+            if (lane < count) scratch[lane] = total; \
+        } \
+        MEET; \
+        bool is_empty = lane < skipped; \
+        for (uint end = index; end > 0; end &= end - 1) { \
+            x = is_empty ? scratch[end - 1] : combine(scratch[end - 1], x); \
+            is_empty = false; \
+        } \
+        return MEET, is_empty ? identity : x; \
+    }
+
+// Runs `step` for each `id` that is `active`, on each level of the tree. On a CPU one work item does
+// it all: that is faster, and PoCL's compile time explodes with barriers in loops.
+#define CLIMB(active, step) \
+    uint size = get_local_linear_size(); \
+    scratch[get_local_linear_id()] = x; \
+    MEET; \
+    if (IS_CPU) { \
+        if (get_local_linear_id() == 0) \
+            _Pragma("nounroll") for (uint span = 1; span < size; span *= 2) \
+                _Pragma("nounroll") for (uint id = 0; active; id++) step; \
+        MEET; \
+    } else { \
+        for (uint span = 1, id = get_local_linear_id(); span < size; span *= 2) { \
+            if (active) step; \
+            MEET; \
+        } \
+    }
+
+// The `id`th index that has the bit `span`, and the last one before its run of such.
+#define RIGHT (id + (id & -span) + span)
+#define LEFT (2 * (id & -span) + span - 1)
+
+// OpenCL C 2.0's forms bring their own scratch, which only CUDA lets a function declare.
+#define OWN_SCRATCH(name) \
+    DRIVER FOR(ATOMS) T name(T x) { \
+        __local T scratch[SUB_GROUP_SIZE > 1 ? 32 : 1024]; \
+        return name(x, scratch); \
+    }
+
+#define COLLECTIVES(op, combine, identity) \
+    BY_SHUFFLES(op, combine, identity) \
+    PORTABLE FOR(ATOMS) T work_group_reduce_##op(T x, __local T* scratch) { \
+        if (SUB_GROUP_SIZE > 1) return pk_reduce_by_shuffles_##op(x, scratch); \
+        CLIMB(2 * span * id + span < size, \
+              scratch[2 * span * id] = combine(scratch[2 * span * id], scratch[2 * span * id + span])) \
+        return x = scratch[0], MEET, x; \
+    } \
+    FOR(ATOMS) T pk_scan_##op(T x, __local T* scratch, uint skipped) { \
+        if (SUB_GROUP_SIZE > 1) return pk_scan_by_shuffles_##op(x, scratch, skipped); \
+        CLIMB(RIGHT < size, scratch[RIGHT] = combine(scratch[LEFT], scratch[RIGHT])) \
+        x = get_local_linear_id() < skipped ? identity : scratch[get_local_linear_id() - skipped]; \
+        return MEET, x; \
+    } \
+    PORTABLE FOR(ATOMS) T work_group_scan_inclusive_##op(T x, __local T* scratch) { return pk_scan_##op(x, scratch, 0); } \
+    PORTABLE FOR(ATOMS) T work_group_scan_exclusive_##op(T x, __local T* scratch) { return pk_scan_##op(x, scratch, 1); } \
+    OWN_SCRATCH(work_group_reduce_##op) \
+    OWN_SCRATCH(work_group_scan_inclusive_##op) \
+    OWN_SCRATCH(work_group_scan_exclusive_##op)
+
+#define SUM(a, b) ((a) + (b))
+COLLECTIVES(add, SUM, (T)0)
+COLLECTIVES(min, min, (IS_FLOAT ? (T)INFINITY : HIGHEST(T)))
+COLLECTIVES(max, max, (IS_FLOAT ? (T)-INFINITY : LOWEST(T)))
+
+PORTABLE FOR(ATOMS) T work_group_broadcast(T x, uint from, __local T* scratch) {
+    if (get_local_linear_id() == from) scratch[0] = x;
+    return MEET, x = scratch[0], MEET, x;
+}
+
+DRIVER FOR(ATOMS) T work_group_broadcast(T x, size_t i, size_t j, size_t k) {
+    __local T scratch[1];
+    return work_group_broadcast(x, (k * get_local_size(1) + j) * get_local_size(0) + i, scratch);
+}
+DRIVER FOR(ATOMS) T work_group_broadcast(T x, size_t i, size_t j) { return work_group_broadcast(x, i, j, 0); }
+DRIVER FOR(ATOMS) T work_group_broadcast(T x, size_t i) { return work_group_broadcast(x, i, 0, 0); }
+
+DRIVER int work_group_all(int test) { return NATIVE(int, "::__syncthreads_and", test); }
+DRIVER int work_group_any(int test) { return NATIVE(int, "::__syncthreads_or", test); }
