@@ -4,7 +4,7 @@
 
 #[path = "../../crates/polykern-nvrtc/src/cubin.rs"]
 mod cubin;
-#[path = "../../crates/polykern-nvrtc/src/dwarf.rs"]
+#[path = "../../crates/polykern-nvrtc/src/dwarf/mod.rs"]
 mod dwarf;
 #[path = "../../crates/polykern-nvrtc/src/image.rs"]
 mod image;

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-#[path = "../../crates/polykern-nvrtc/src/dwarf.rs"]
+#[path = "../../crates/polykern-nvrtc/src/dwarf/mod.rs"]
 mod dwarf;
 #[path = "../../crates/polykern-nvrtc/src/names.rs"]
 mod names;

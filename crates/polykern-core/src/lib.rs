@@ -9,6 +9,8 @@ mod device_info;
 mod diagnostic;
 mod error;
 mod image;
+#[doc(hidden)]
+pub mod layout;
 mod library;
 mod raw;
 mod reflection;

@@ -209,6 +209,19 @@ impl ArgInfo {
     }
 }
 
+impl FieldInfo {
+    /// Its size in bytes.
+    pub fn size(&self) -> usize {
+        self.element_size.saturating_mul(self.len.unwrap_or(1))
+    }
+
+    /// Its type, such as `f32x4`, or `[u8; 16]` for an array.
+    pub fn type_name(&self) -> String {
+        let element = &self.element;
+        self.len.map_or_else(|| element.to_string(), |len| format!("[{element}; {len}]"))
+    }
+}
+
 impl fmt::Display for ArgInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: ", self.name.as_deref().unwrap_or("_"))?;

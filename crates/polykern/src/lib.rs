@@ -46,6 +46,8 @@ mod memory;
 
 mod images;
 
+mod structs;
+
 mod compiling;
 
 mod launching;
@@ -71,6 +73,7 @@ pub use polykern_core::{
     Result, Scalar, Severity, Type,
 };
 pub use polykern_formats::{Prebuilt, PrebuiltWriter};
+pub use polykern_macros::Struct;
 #[doc(inline)]
 pub use polykern_project::{self as project, Project};
 pub use polykern_source::Source;
@@ -92,6 +95,9 @@ pub use self::memory::{Buffer, Download, HostBuffer};
 pub use self::ordering::flush_drops;
 pub use self::pooling::PoolStats;
 pub use self::registry::{Progress, Registry, prebuild};
+pub use self::structs::Struct;
+#[doc(hidden)]
+pub use self::structs::derived;
 pub use self::threads::copiers::max_transfer_threads;
 pub use self::tune::Tuner;
 

@@ -34,7 +34,19 @@ KERNEL void step(GLOBAL uint* next, GLOBAL const uint* last, LOCAL_ARG(uint) scr
     *next = scratch[0] + amount;
 }
 
-KERNEL void add(GLOBAL uint* x, uint amount) { *x += amount; }";
+KERNEL void add(GLOBAL uint* x, uint amount) { *x += amount; }
+
+typedef struct { uint amount; } Amount;
+
+KERNEL void add_struct(GLOBAL Amount* x, Amount by) { x->amount += by.amount; }";
+
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable, polykern::Struct)]
+struct Amount(u32);
+
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+struct Plain(u32);
 
 /// The allocations in a hundred rounds of `work`, after two that set things up.
 fn allocations_in(work: impl Fn() -> Result<()>) -> Result<usize> {
@@ -60,6 +72,16 @@ fn launches_and_replays_do_not_allocate() -> Result<()> {
         let fast = || unsafe { queue.launch(&add, one, args![&sum, 1u32]) };
         assert_eq!(allocations_in(fast)?, 0, "the fast path on {device}");
         assert_eq!(queue.download(&sum)?, [102]);
+
+        let (add_struct, total) = (module.kernel("add_struct")?, queue.zeros::<Amount>(1)?);
+        // SAFETY: as above.
+        let structs = || unsafe {
+            queue.launch(&add_struct, one, args![&total, Amount(1)])?;
+            queue.launch(&add_struct, one, args![&total, Plain(1)])?;
+            queue.launch(&add_struct, one, args![&total, by = Amount(1)])
+        };
+        assert_eq!(allocations_in(structs)?, 0, "structs on {device}");
+        assert_eq!(queue.download(&total)?[0].0, 3 * 102);
 
         // SAFETY: one work item touches one element of each.
         let launches = || unsafe {

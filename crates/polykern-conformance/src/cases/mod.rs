@@ -26,6 +26,7 @@ mod reflection;
 mod refusals;
 mod seeded;
 mod sharing;
+mod structs;
 mod transfers;
 mod tuning;
 mod winners;
@@ -44,6 +45,7 @@ const TOPICS: &[Topic] = &[
     (reflection::cases, &[]),
     (arguments::cases, arguments::FILES),
     (refusals::cases, &[]),
+    (structs::cases, structs::FILES),
     (groups::cases, groups::FILES),
     (native_cuda::cases, native_cuda::FILES),
     (native_opencl::cases, native_opencl::FILES),

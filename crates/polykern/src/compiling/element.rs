@@ -3,7 +3,8 @@
 use std::any::{TypeId, type_name};
 use std::fmt;
 
-use crate::{AddressSpace, ArgInfo, ArgKind, Pod, Scalar, Type};
+use crate::structs::derived;
+use crate::{AddressSpace, ArgInfo, ArgKind, FieldInfo, Pod, Scalar, Type};
 
 /// The type of a value, or of a buffer's elements.
 #[derive(Clone, Copy)]
@@ -11,13 +12,14 @@ pub(crate) struct Element {
     class: Class,
     size: usize,
     name: fn() -> &'static str,
+    id: fn() -> TypeId,
 }
 
 #[derive(Clone, Copy)]
 enum Class {
     Scalar(Scalar),
     Vector(Scalar),
-    /// A struct, or an array that is no vector. Only its size can be checked.
+    /// A struct, or an array that is no vector.
     Aggregate,
     Untyped,
 }
@@ -32,7 +34,7 @@ impl Key {
     /// That of a parameter which needs it.
     pub(crate) const UNMATCHED: Self = Self(1);
 
-    /// That of the argument of a parameter's very type, which is sure to fit it.
+    /// That of the argument of a parameter's very type, which is sure to fit it but for its fields.
     pub(crate) fn expected_by(parameter: &ArgInfo) -> Option<Self> {
         let class = match parameter.element {
             Type::Scalar(scalar) => Class::Scalar(scalar),
@@ -48,7 +50,8 @@ impl Key {
 }
 
 impl Element {
-    pub(crate) const UNTYPED: Self = Self { class: Class::Untyped, size: 1, name: || "bytes" };
+    pub(crate) const UNTYPED: Self =
+        Self { class: Class::Untyped, size: 1, name: || "bytes", id: TypeId::of::<[u8]> };
 
     /// An optimised build folds this to a constant.
     #[inline(always)]
@@ -70,6 +73,7 @@ impl Element {
             class: class.unwrap_or(Class::Aggregate),
             size: size_of::<T>(),
             name: type_name::<T>,
+            id: TypeId::of::<T>,
         }
     }
 
@@ -99,6 +103,17 @@ impl Element {
             (Type::Unknown, _) => same_size,
             _ => false,
         }
+    }
+
+    /// Which type it is, where the key tells only its size.
+    #[inline(always)]
+    pub(crate) fn struct_id(&self) -> Option<TypeId> {
+        matches!(self.class, Class::Aggregate).then(self.id)
+    }
+
+    /// Its fields, if it derives [`Struct`](trait@crate::Struct). This is too slow for each launch.
+    pub(crate) fn derived_layout(&self) -> Option<FieldInfo> {
+        derived::layout_of(self.struct_id()?)
     }
 
     pub(crate) fn is_untyped(&self) -> bool {

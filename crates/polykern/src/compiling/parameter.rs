@@ -1,6 +1,7 @@
 //! What a launch needs to know about a parameter.
 
 use super::Key;
+use crate::structs::Accepted;
 use crate::{ArgInfo, KernelInfo};
 
 /// A kernel's parameter, with what each launch would otherwise work out again.
@@ -10,6 +11,8 @@ pub(crate) struct Parameter {
     /// `None` where the name is unknown, or shared as in a parameter pack.
     name_hash: Option<u64>,
     pub(crate) fast_key: Key,
+    /// The structs that have no field which differs from its own.
+    pub(crate) accepted: Accepted,
     pub(crate) info: ArgInfo,
 }
 
@@ -23,6 +26,7 @@ impl Parameter {
             writes: info.writes(),
             name_hash: info.name.as_ref().filter(is_unique).map(|name| ArgName::new(name).hash),
             fast_key: Key::expected_by(info).unwrap_or(Key::UNMATCHED),
+            accepted: Accepted::default(),
             info: info.clone(),
         };
         kernel.args.iter().enumerate().map(parameter).collect()

@@ -123,9 +123,10 @@ impl Parameter {
         args.iter().copied().find(is_own).ok_or_else(|| list_error(kernel, args))
     }
 
-    /// Checks an argument's kind, type and size.
+    /// Checks an argument's kind, type, size and fields.
     fn check_type<'a>(&self, kernel: &Kernel, argument: &'a dyn Argument) -> Result<Payload<'a>> {
         let given = argument.given();
+        self.check_fields(kernel, given)?;
         let info = &self.info;
         let is = |kind| info.kind == kind || info.kind == ArgKind::Unknown;
         let has_size = |size| info.size.is_none_or(|expected| expected == size);

@@ -1,5 +1,5 @@
 //! The fast path of a launch: values and whole buffers, each in its place and of its
-//! parameter's very type.
+//! parameter's very type. A struct takes it once the full check has seen its fields.
 //!
 //! A driver's launch pushes our code out of the processor's caches, so each branch and call here
 //! costs several times what it would in a loop. This is inlined where the launch is written, which
@@ -40,8 +40,10 @@ impl<'a> FastPath<'a> {
         }
         for (index, &argument) in args.iter().enumerate() {
             let (given, parameter) = (argument.given(), &parameters[index]);
+            let is_new = |id| !parameter.accepted.contains(id);
             let value = match given.payload {
                 _ if given.key != parameter.fast_key => return None,
+                _ if given.element.struct_id().is_some_and(is_new) => return None,
                 Payload::Value(bytes) => ArgValue::Bytes(bytes),
                 Payload::Buffer(region) if region.starts_block_on(device) => {
                     let writes = parameter.writes;
@@ -72,6 +74,22 @@ mod tests {
             assert_eq!(takes(args![&x, 1u32]), !device.is_checking(), "{device}");
             assert!(!takes(args![&x.view(1..)?, 1u32]) && !takes(args![&x, amount = 1u32]));
             assert!(!takes(args![&x, 1i32]) && !takes(args![&x]));
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn it_takes_a_struct_that_the_full_check_has_accepted() -> crate::Result<()> {
+        let text = "typedef struct { uint a[5]; } Five; KERNEL void take(Five five) {}";
+        let device = Device::best()?;
+        let take = device.compile(&Source::portable("take.pk", text))?.kernel("take")?;
+        let queue = device.queue();
+        let takes =
+            |args: &[&dyn Argument]| FastPath::default().bind(&queue, &take, args).is_some();
+        for args in [args![[0u32; 5]], args![[0i32; 5]], args![[0u8; 20]]] {
+            assert!(!takes(args));
+            super::super::bind(&take, args, |_, _| Ok(()))?;
+            assert_eq!(takes(args), !device.is_checking());
         }
         Ok(())
     }

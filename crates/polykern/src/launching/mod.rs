@@ -4,6 +4,7 @@ mod argument;
 mod binding;
 mod checking;
 mod fast_path;
+mod fields;
 mod grid;
 mod local;
 mod objects;

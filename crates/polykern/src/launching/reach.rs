@@ -10,7 +10,8 @@ use super::{Argument, Grid, Launcher};
 use crate::compiling::Kernel;
 use crate::devices::{Device, Queue};
 use crate::memory::{Buffer, Region};
-use crate::{Pod, Result, Zeroable};
+use crate::structs::derived::Describe;
+use crate::{FieldInfo, Pod, Result, Zeroable};
 
 /// The address of a buffer, for a field of a struct that a kernel takes.
 ///
@@ -51,6 +52,12 @@ impl<T: Pod> Buffer<T> {
         })?;
         let address = if self.is_empty() { 0 } else { block + region.offset() as u64 };
         Ok(DevicePointer { address, element: PhantomData })
+    }
+}
+
+impl<T: 'static> Describe for DevicePointer<T> {
+    fn describe() -> FieldInfo {
+        u64::describe()
     }
 }
 

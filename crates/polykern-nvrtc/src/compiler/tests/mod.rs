@@ -6,6 +6,7 @@ use polykern_kernels_cuda::{BUILT_IN_HEADERS, PRELUDE, STANDARD_HEADERS};
 use super::*;
 use crate::Image;
 
+mod fields;
 mod host_code;
 
 fn unit(text: &str) -> Unit {

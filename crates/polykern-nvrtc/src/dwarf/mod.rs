@@ -1,5 +1,7 @@
 //! Reads the names and types of parameters from debug information.
 
+mod fields;
+
 use std::collections::HashMap;
 use std::iter::successors;
 
@@ -30,6 +32,9 @@ struct Node<'a> {
     size: Option<usize>,
     /// The length of an array's dimension.
     count: Option<usize>,
+    /// Where a member lies in its struct.
+    offset: Option<usize>,
+    is_bit_field: bool,
     encoding: Option<DwAte>,
     children: Vec<usize>,
 }
@@ -85,6 +90,10 @@ impl<'a> Dwarf<'a> {
                     size: number(dw::DW_AT_byte_size),
                     count: number(dw::DW_AT_count)
                         .or_else(|| number(dw::DW_AT_upper_bound)?.checked_add(1)),
+                    offset: entry
+                        .attr_value(dw::DW_AT_data_member_location)
+                        .and_then(fields::offset),
+                    is_bit_field: entry.attr(dw::DW_AT_bit_size).is_some(),
                     encoding: match entry.attr_value(dw::DW_AT_encoding) {
                         Some(AttributeValue::Encoding(encoding)) => Some(encoding),
                         _ => None,
@@ -159,6 +168,7 @@ impl<'a> Dwarf<'a> {
         (arg.is_const, arg.is_volatile) = (element.is_const, element.is_volatile);
         arg.element = self.resolve(&element);
         arg.element_size = self.size(&element);
+        arg.fields = self.fields(&element);
         arg
     }
 
