@@ -42,7 +42,8 @@ pub const DETERMINISTIC_OPTIONS: &str = "-cl-fp32-correctly-rounded-divide-sqrt"
 /// The line that keeps `a * b + c` from being fused, for which there is no option.
 pub const DETERMINISTIC_PRAGMA: &str = "#pragma OPENCL FP_CONTRACT OFF\n";
 
-/// What makes the portable dialect compile as OpenCL C 1.2. It goes in front of the source.
+/// What makes the portable dialect compile as OpenCL C 1.2. It goes in front of a source that has
+/// native code, and so is not translated.
 pub const PRELUDE: &str = concat!(
     include_str!("../prelude/keywords.h"),
     include_str!("../prelude/workarounds.h"),
@@ -56,5 +57,4 @@ pub const PRELUDE: &str = concat!(
     "#ifdef PK_PTX\n",
     without_nan!("char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"),
     "#endif\n",
-    include_str!("../prelude/long_long.h"),
 );

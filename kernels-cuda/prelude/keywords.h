@@ -33,5 +33,4 @@
 
 #ifndef PK_HIP
 #pragma nv_diag_suppress 83 // `CONSTANT const` says it twice
-#pragma nv_diag_error 62, 63 // a shift by a constant out of range would wrap in OpenCL C only
 #endif

@@ -1,4 +1,4 @@
-//! The portable dialect's prelude, in parts, so that a kernel pays only for those it uses.
+//! The prelude of a portable source that has native code. It is in parts, so that a kernel pays only for those it uses.
 
 use std::collections::HashSet;
 

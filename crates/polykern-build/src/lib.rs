@@ -12,6 +12,7 @@
 
 #![allow(clippy::needless_doctest_main, reason = "the example is a whole build script")]
 
+mod check;
 mod generate;
 mod launcher;
 mod names;
@@ -35,7 +36,8 @@ use polykern_project::Project;
 /// # Errors
 ///
 /// `Invalid` for a fault in the manifest or its files, for a second manifest of the same name, and
-/// outside a build script. `Io` if the manifest cannot be read or the output written.
+/// outside a build script. `Compile` or `Argument` for a kernel in OpenCL C or the dialect that
+/// does not compile, or is not as it is declared. `Io` if the manifest cannot be read or the output written.
 pub fn embed(manifest: impl AsRef<Path>) -> Result<()> {
     generate(manifest.as_ref(), None)
 }
@@ -61,6 +63,8 @@ fn generate(manifest: &Path, prebuilt: Option<&Path>) -> Result<()> {
     for input in inputs(manifest, &project, &out_dir) {
         println!("cargo::rerun-if-changed={}", input.display());
     }
+
+    check::check(&project, manifest.parent().unwrap_or(manifest), |line| println!("{line}"))?;
 
     let stem = manifest.file_stem().unwrap_or_default().to_string_lossy();
     claim(&stem, manifest)?;

@@ -59,7 +59,10 @@ fn every_input_is_watched() {
         ("src/main.rs", MAIN),
         ("kernels.toml", MANIFEST),
         ("top.pk", ""),
-        ("kernels/k.pk", "#include \"outer.h\"\n#include <later.h>\n#include \"math.h\""),
+        (
+            "kernels/k.pk",
+            "#if 0\n#include \"outer.h\"\n#include <later.h>\n#include \"math.h\"\n#endif",
+        ),
         ("my headers/outer.h", "#include \"../deep/inner.h\""),
     ] {
         package.write(name, text);
@@ -72,8 +75,12 @@ fn every_input_is_watched() {
     package.check("kernels.toml", &format!("{MANIFEST}doc = "), "manifest");
     package.check("my headers/later.h", "", "new header in an include folder");
     package.check("kernels/outer.h", "", "new header that hides another");
-    package.check("top.pk", "#include \"beside.h\"\n", "source");
+    package.check("top.pk", "#if 0\n#include \"beside.h\"\n#endif\n// ", "source");
     package.check("beside.h", "", "new header beside the build's output");
+
+    package.write("top.pk", "\nDEVICE flaot f();");
+    let (_, log) = package.run();
+    assert!(log.contains("error: user@0.0.0: top.pk:2: unknown type `flaot`"), "{log}");
 
     package.write("kernels.toml", &format!("{MANIFEST}determinstic = true"));
     let (embedded, log) = package.run();

@@ -109,6 +109,24 @@ fn a_prebuilt_file_finds_each_source_by_its_fingerprint() -> Result<()> {
         let found = prebuilt.find(&source, language, &|_| Some(0))?;
         assert_eq!(found.collect::<Result<Vec<_>>>()?, [binary]);
     }
-    assert_eq!(writer.finish()?.as_bytes(), PREBUILT);
+    let after_version = "PKBUILT\0".len() + size_of::<u32>();
+    assert_eq!(writer.finish()?.as_bytes()[after_version..], PREBUILT[after_version..]);
+    Ok(())
+}
+
+#[test]
+fn version_2_keeps_what_the_front_end_knows() -> Result<()> {
+    const SAMPLE: &[u8] = include_bytes!("samples/front-end-v2.pkb");
+
+    let text = "typedef struct { struct { float3 at[2]; } inner; } S; kernel void k(global S* s) { *s = s[1]; }";
+    let (source, mut binary) = (Source::opencl("k.cl", text), Binary::new(vec![1]));
+    binary.interface = source.to_unit(Language::Cuda)?.interface;
+    let prebuilt = Prebuilt::from_bytes(SAMPLE)?;
+    let found =
+        prebuilt.find(&source, Language::Cuda, &|_| Some(0))?.collect::<Result<Vec<_>>>()?;
+    assert_eq!(found, [binary]);
+    let kernel = &found[0].interface.as_ref().unwrap().kernels[0];
+    assert!(kernel.takes_grid && kernel.args[0].is_written == Some(true));
+    assert_eq!(kernel.args[0].fields[0].fields[0].len, Some(2));
     Ok(())
 }

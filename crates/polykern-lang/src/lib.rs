@@ -108,6 +108,8 @@ pub struct Outcome {
     pub asks_for_backend: bool,
     /// Whether it tests a macro that a driver's compiler may define otherwise than the front end.
     pub asks_for_compiler: bool,
+    /// Whether it enables a vendor's extension or sub-groups, or is for OpenCL C 2.0 or later.
+    pub asks_for_extensions: bool,
 }
 
 /// What the stages share.
@@ -137,7 +139,12 @@ pub fn compile(request: &Request<'_>, files: &mut dyn Files, target: &Target) ->
             Err(cause) => {
                 let translation =
                     Err(error!(OutOfMemory, "cannot start a thread").caused_by(cause));
-                Outcome { translation, asks_for_backend: false, asks_for_compiler: false }
+                Outcome {
+                    translation,
+                    asks_for_backend: false,
+                    asks_for_compiler: false,
+                    asks_for_extensions: false,
+                }
             }
         }
     })
@@ -158,7 +165,7 @@ fn compile_here(request: &Request<'_>, files: &mut dyn Files, target: &Target) -
             )
         })
         .and_then(|()| preprocessor.read_file(&request.file, &mut tokens));
-    let (macros, Findings { tested, forbids_contraction, failure }) =
+    let (macros, Findings { tested, forbids_contraction, enables_extensions, failure }) =
         (preprocessor.macros, preprocessor.findings);
     session.macro_names = macros.iter().map(|(name, _)| name).collect();
 
@@ -173,6 +180,7 @@ fn compile_here(request: &Request<'_>, files: &mut dyn Files, target: &Target) -
     Outcome {
         asks_for_backend: tested().any(target::names_backend),
         asks_for_compiler: tested().any(target::belongs_to_compiler),
+        asks_for_extensions: enables_extensions || rules.has_globals,
         translation: translation
             .map_err(|_| failure.unwrap_or_else(|| session.refusal(&request.file.name))),
     }

@@ -112,9 +112,10 @@ impl Options {
         target: &Target,
         forbids_contraction: bool,
     ) -> Vec<String> {
-        let rest = self.rest.iter().filter(|it| {
-            !matches!(it.as_str(), "-w" | "-Werror" | "-cl-single-precision-constant")
-        });
+        let rest = self
+            .rest
+            .iter()
+            .filter(|it| !matches!(it.as_str(), "-Werror" | "-cl-single-precision-constant"));
         if target.output == Output::OpenCl {
             let version =
                 self.version.filter(|&it| it >= 200).map(|it| format!("-cl-std=CL{}.0", it / 100));

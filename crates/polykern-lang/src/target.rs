@@ -160,3 +160,7 @@ pub(crate) fn belongs_to_compiler(name: &str) -> bool {
             .iter()
             .any(|start| name.starts_with(start))
 }
+
+pub(crate) fn is_known_extension(name: &str) -> bool {
+    Target::standalone(Output::Cuda).extensions().chain(CORE_EXTENSIONS).any(|known| known == name)
+}

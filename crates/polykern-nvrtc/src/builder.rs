@@ -45,8 +45,7 @@ impl Builder<'_> {
 
     /// The front end's text needs no headers, and no debug build.
     pub(crate) fn build_translated(&self, unit: &Unit) -> Result<Output> {
-        let mut options = options::for_code(unit, &[], self.target)?;
-        options.push("--disable-warnings".into());
+        let options = options::for_code(unit, &[], self.target)?;
         let [output] = self.side_by_side(unit, &[], [options]);
         output
     }

@@ -5,13 +5,14 @@ use std::{fs, io};
 
 use polykern_core::{ArgInfo, ArgKind, KernelInfo, Language, MathMode, Result};
 use polykern_project::{Plan, Project, Target, Value};
+use polykern_source::Route;
 
 const FILES: &[(&str, &str)] = &[
     ("a.pk", "#include <common.h>\nKERNEL void a() {}\nKERNEL void b() {}"),
     ("c.pk", "KERNEL void c() {}"),
     ("a.cu", "template <class T> __global__ void a() { /* native */ }"),
-    ("first.h", "FIRST_HEADER"),
-    ("include/common.h", "#pragma once\nCOMMON_HEADER"),
+    ("first.h", "enum { FIRST_HEADER };"),
+    ("include/common.h", "#pragma once\nenum { COMMON_HEADER };"),
     ("sized.pk", "KERNEL GROUP_SIZE(2, 1, 1) void sized() {}\nKERNEL void free() {}"),
     ("sized.cl", "kernel __attribute__((reqd_work_group_size(2, 1, 1)))\nvoid native() {}"),
     ("computed.pk", "#include WHICH"),
@@ -37,8 +38,9 @@ fn plan(manifest: &str, language: Language) -> Plan {
     project.plan(&target, &project.values_for(&target)).unwrap()
 }
 
+/// The unit as it is written.
 fn text(plan: &Plan, unit: usize, language: Language) -> String {
-    let unit = plan.units[unit].source.to_unit(language).unwrap();
+    let unit = plan.units[unit].source.clone().route(Route::Native).to_unit(language).unwrap();
     unit.headers.iter().fold(unit.text.clone(), |text, header| text + &header.text)
 }
 
@@ -244,8 +246,8 @@ fn lists_nest_and_drop_duplicates() {
     let plan =
         plan(&format!("{lists}{}", kernel("a", "'@all', '@base', 'a.pk'", "")), Language::OpenCl);
     let text = text(&plan, 0, Language::OpenCl);
-    let marks: Vec<_> = text.lines().filter(|line| line.ends_with("_HEADER")).collect();
-    assert_eq!(marks, ["FIRST_HEADER", "COMMON_HEADER"]);
+    let marks: Vec<_> = text.lines().filter(|line| line.ends_with("_HEADER };")).collect();
+    assert_eq!(marks, ["enum { FIRST_HEADER };", "enum { COMMON_HEADER };"]);
 }
 
 #[test]
@@ -316,6 +318,9 @@ fn bounds_and_attributes_reach_the_kernel() {
         assert!(text.contains("KERNEL void PK_ATTRIBUTES_a a() {}\nKERNEL void b() {}"));
         assert_eq!(plan.kernels[0].as_ref().unwrap().group_size, Some([4, 2, 1]));
     }
+    let translated =
+        plan(&kernel("a", "'a.pk'", keys), Language::Cuda).units[0].source.to_unit(Language::Cuda);
+    assert!(translated.unwrap().text.contains("__launch_bounds__(8, 3) a("));
 }
 
 #[test]

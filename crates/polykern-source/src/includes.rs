@@ -128,11 +128,10 @@ impl SearchPath {
     }
 
     pub(crate) fn read(&self, found: &Found) -> Result<Arc<str>> {
-        let text = match &found.path {
+        Ok(match &found.path {
             Some(path) => text::read(path, MAX_SOURCE_BYTES)?.into(),
             None => self.headers[&found.name].clone(),
-        };
-        expect_text(&found.name, &text).map(|()| text)
+        })
     }
 
     /// The condition with the queries for users' headers answered, and those headers. The names
@@ -191,7 +190,6 @@ impl Includes {
         text: Arc<str>,
         search: &SearchPath,
     ) -> Result<Self> {
-        expect_text(name, &text)?;
         let mut loader =
             Loader { search, includes: Self::default(), known: HashMap::new(), bytes: 0 };
         loader.add(Found { name: name.to_owned(), path: path.map(Path::to_owned) }, text, 0)?;
@@ -219,6 +217,7 @@ impl Loader<'_> {
         if depth > MAX_INCLUDE_DEPTH {
             bail!(Invalid, "{name}: includes nest more than {MAX_INCLUDE_DEPTH} deep");
         }
+        expect_text(&name, &text)?;
         let scan = scan(&text).map_err(|Unterminated { what, line }| {
             let message = format!("this {what} never ends");
             let diagnostic =

@@ -58,6 +58,7 @@ impl Files for Headers<'_> {
             Some(&id) => self.files[id].1.clone(),
             None => {
                 let text = self.search.read(&found)?;
+                expect_text(&found.name, &text)?;
                 self.add(found, text)
             }
         }))
@@ -159,6 +160,24 @@ impl Source {
             only,
         };
         Ok(polykern_lang::compile(&request, &mut headers, target))
+    }
+
+    /// What the front end makes of it for the most capable device, and whether a driver may take
+    /// what the front end does not. `None` for CUDA C++.
+    #[doc(hidden)]
+    pub fn examine(&self) -> Option<(Result<Translation>, bool)> {
+        let target = Target::standalone(Output::Cuda);
+        let outcome = (self.language() != Language::Cuda).then(|| self.read(&target, None))?;
+        Some(outcome.map_or_else(
+            |error| (Err(error), false),
+            |it| {
+                let is_native = match self.language() {
+                    Language::Portable => it.asks_for_backend || self.route == Route::Native,
+                    _ => it.asks_for_compiler || it.asks_for_extensions,
+                };
+                (it.translation, is_native)
+            },
+        ))
     }
 
     /// The front end's words for a driver's `refusal` of this source, if they blame the same line.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use polykern_core::{ErrorKind, Language, Unit};
-use polykern_source::{Source, language_of};
+use polykern_source::{Route, Source, language_of};
 use tempfile::TempDir;
 
 fn folder<N: AsRef<str>, T: AsRef<[u8]>>(files: &[(N, T)]) -> TempDir {
@@ -250,7 +250,8 @@ fn a_query_that_a_macro_hides_is_left_to_the_compiler() {
 #[test]
 fn headers_that_multiply_are_refused_for_every_compiler() {
     let chain = |guard: fn(usize, String) -> String| {
-        (0..40).fold(Source::portable("a.pk", "#include \"0\""), |source, n| {
+        let source = Source::portable("a.pk", "#include \"0\"").route(Route::Native);
+        (0..40).fold(source, |source, n| {
             source.header(n.to_string(), guard(n, format!("#include \"{}\"\n", n + 1).repeat(2)))
         })
     };
@@ -273,21 +274,23 @@ fn a_header_that_names_its_language_is_a_source() {
 }
 
 #[test]
-fn only_native_cuda_reaches_a_header_in_memory_through_a_macro() {
+fn a_macro_reaches_a_header_in_memory_unless_an_opencl_driver_reads_it() {
     let unit = |source: Source, language| {
-        source.header("a.h", "found").define("WHICH", "\"a.h\"").to_unit(language)
+        source.header("a.h", "kernel void found() {}").define("WHICH", "\"a.h\"").to_unit(language)
     };
     let native = unit(Source::cuda("k.cu", "#include WHICH"), Language::Cuda).unwrap();
-    assert_eq!(preprocess_unit(&native).unwrap(), "found");
+    assert!(preprocess_unit(&native).unwrap().contains("found"));
     for (source, language) in [
         (Source::portable("k.pk", "#include WHICH"), Language::Cuda),
         (Source::portable("k.pk", "#include WHICH"), Language::OpenCl),
-        (Source::opencl("k.cl", "#include WHICH"), Language::OpenCl),
+        (Source::opencl("k.cl", "#include WHICH"), Language::Cuda),
     ] {
-        let error = unit(source, language).unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::Unsupported);
-        assert!(error.to_string().contains("cannot reach `a.h`"), "{error}");
+        let unit = unit(source, language).unwrap();
+        assert!(!unit.reads_files && unit.interface.unwrap().kernels[0].name == "found");
     }
+    let error = unit(Source::opencl("k.cl", "#include WHICH"), Language::OpenCl).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unsupported);
+    assert!(error.to_string().contains("cannot reach `a.h`"), "{error}");
 }
 
 #[test]
@@ -359,7 +362,9 @@ fn headers_count_towards_the_size_limit() {
 fn a_source_reaches_only_the_compilers_that_take_its_language() {
     use Language::{Cuda, OpenCl, Portable};
 
-    for (own, takers) in [(Portable, &[Cuda, OpenCl][..]), (Cuda, &[Cuda]), (OpenCl, &[OpenCl])] {
+    for (own, takers) in
+        [(Portable, &[Cuda, OpenCl][..]), (Cuda, &[Cuda]), (OpenCl, &[Cuda, OpenCl])]
+    {
         let source = Source::new(own, "k", "");
         assert_eq!(source.language(), own);
         for compiled in [Cuda, OpenCl, Portable] {

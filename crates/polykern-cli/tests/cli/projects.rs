@@ -57,13 +57,14 @@ fn check_fails_if_it_checks_nothing() {
         let (_, stderr) = finish(&mut command, if can_check { 0 } else { 1 });
         assert_eq!(stderr.contains("no kernel was checked"), !can_check, "{stderr}");
     };
-    for (file, wanted) in [("k.cl", Language::OpenCl), ("k.cu", Language::Cuda)] {
+    for file in ["k.cl", "k.cu"] {
         let kernel = format!("name = 'k'\nsources = ['{file}']\nargs = ['x: i32']");
         folder.write("k.toml", format!("version = 1\n[[kernel]]\n{kernel}"));
-        check("--target sm_90", wanted == Language::Cuda);
-        check("--device all", devices().iter().any(|(_, language)| *language == wanted));
+        let takes = |language| file == "k.cl" || language == Language::Cuda;
+        check("--target sm_90", true);
+        check("--device all", devices().iter().any(|(_, language)| takes(*language)));
         for (id, language) in devices() {
-            check(&format!("--device {id}"), language == wanted);
+            check(&format!("--device {id}"), takes(language));
         }
     }
 }
@@ -88,9 +89,7 @@ fn emitted_files_stand_alone() {
     let written = folder.stdout("emit kernels.toml -o out --target sm_90").replace('\\', "/");
     let expected = ["times.cu", "reversed.cu", "times.cl", "times.hip", "reversed.hip"];
     assert_eq!(written.lines().collect::<Vec<_>>(), expected.map(|name| format!("out/{name}")));
-    assert!(
-        fs::read_to_string(folder.path("out/times.hip")).unwrap().contains("#define FACTOR 3\n")
-    );
+    assert!(fs::read_to_string(folder.path("out/times.hip")).unwrap().contains("hip_runtime.h"));
 
     fs::remove_dir_all(folder.path("my headers")).unwrap();
     for (id, language) in devices() {

@@ -16,6 +16,7 @@ mod futures;
 mod graphs;
 mod groups;
 mod images;
+mod language;
 mod native_cuda;
 mod native_opencl;
 mod ordering;
@@ -47,6 +48,7 @@ const TOPICS: &[Topic] = &[
     (groups::cases, groups::FILES),
     (native_cuda::cases, native_cuda::FILES),
     (native_opencl::cases, native_opencl::FILES),
+    (language::cases, language::FILES),
     (buffers::cases, &[]),
     (transfers::cases, &[]),
     (pool::cases, &[]),

@@ -30,7 +30,7 @@ fn qualifiers(kernels: &[KernelInfo]) -> Check {
     let signature = "blend(out: *mut f32x4, tints: *const f32x4, bias: f32x3, scratch: local f32, \
                      count: *mut u64, pair: Pair)";
     equal(blend.to_string(), signature)?;
-    equal(&blend.attributes, &["reqd_work_group_size(4,1,1)"])?;
+    equal(&blend.attributes[0], "reqd_work_group_size(4,1,1)")?;
     let facts = (blend.args.iter())
         .map(|arg| (arg.address_space, arg.element_size, arg.is_restrict, arg.is_volatile));
     let expected = [

@@ -165,6 +165,11 @@ impl Checker<'_> {
             Choice::One(index) if self.takes(&built_in[index - own.len()], types) => {
                 self.instantiate(built_in[index - own.len()].clone())
             }
+            Choice::Several(_)
+                if own.is_empty() && !built_in.iter().any(|it| self.takes(it, types)) =>
+            {
+                return Err(self.no_function(name.symbol, types, &all, Choice::None, span));
+            }
             choice => return Err(self.no_function(name.symbol, types, &all, choice, span)),
         };
         self.instances.resolved.insert(key, resolved.clone());

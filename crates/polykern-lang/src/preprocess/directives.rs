@@ -209,6 +209,9 @@ impl Preprocessor<'_> {
                     .for_each(|it| it.has_pragma_once = true);
             }
             ["OPENCL" | "STDC", "FP_CONTRACT", "OFF"] => self.findings.forbids_contraction = true,
+            ["OPENCL", "EXTENSION", name] => {
+                self.findings.enables_extensions |= !crate::target::is_known_extension(name);
+            }
             ["unroll" | "nounroll" | "pack", ..] => {
                 self.pending.push(Pending::Token(Token::new(
                     Kind::Punctuator,

@@ -221,7 +221,7 @@ impl Preprocessor<'_> {
                 }
             }
             self.spend(out.len() - start + 1, at)?;
-            if let Some(first) = out.get_mut(start) {
+            if let Some(first) = out.get_mut(start).filter(|_| !is_pasted) {
                 first.follows_space = token.follows_space;
             }
             let is_rest = definition.is_variadic && parameter == Some(arguments.len() - 1);

@@ -41,6 +41,8 @@ pub(crate) struct Findings {
     /// The names that conditions have tested, but for those that the source defines itself.
     pub(crate) tested: BTreeSet<Symbol>,
     pub(crate) forbids_contraction: bool,
+    /// Whether it enables one that the front end lacks.
+    pub(crate) enables_extensions: bool,
     /// Why a header could not be read.
     pub(crate) failure: Option<Error>,
 }

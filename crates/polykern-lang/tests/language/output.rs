@@ -1,0 +1,54 @@
+//! Emitted code is plain: the user's names, loops and hints, on the user's lines.
+
+use polykern_lang::{Output, Target};
+
+use crate::outcome;
+
+const SOURCE: &str = "\
+DEVICE float unused(float x) { return sin(x); }
+
+KERNEL void scale(GLOBAL float2* restrict new, uint n) {
+#pragma unroll 2
+    for (uint i = 0; i < n; i++) new[i].yx *= 1.0f / 4;
+}";
+
+fn emitted(output: Output, options: &[&str]) -> (String, Vec<String>) {
+    let translation =
+        outcome(&[("k.pk", SOURCE)], options, &Target::standalone(output)).translation.unwrap();
+    (translation.text, translation.options)
+}
+
+#[test]
+fn as_opencl_c() {
+    let expected = r#"
+#line 3 "k.pk"
+__kernel void scale(__global float2 *restrict new_, uint n) {
+#line 5
+    _Pragma("unroll 2") for (uint i = 0U; i < n; ++i) {
+#line 5
+        new_[i].yx = new_[i].yx * (float2)0.25f;
+    }
+}
+"#;
+    let (text, _) = emitted(Output::OpenCl, &[]);
+    assert!(text.ends_with(expected) && !text.contains("sin"), "{text}");
+}
+
+#[test]
+fn as_cuda() {
+    let (text, options) = emitted(
+        Output::Cuda,
+        &["-cl-fast-relaxed-math", "-cl-mad-enable", "-DX", "--maxrregcount=32"],
+    );
+    assert!(
+        text.contains(
+            r#"extern "C" __global__ void scale(pk_float2 *__restrict__ new_, unsigned n) {"#
+        ),
+        "{text}"
+    );
+    assert!(
+        text.contains("pk_set2_10(new_[i], pk_get10(new_[i]) * pk_float2{0.25f, 0.25f});"),
+        "{text}"
+    );
+    assert_eq!(options, ["--use_fast_math", "--maxrregcount=32"]);
+}
