@@ -45,7 +45,7 @@ impl<'a> Token<'a> {
 
     /// The token without line continuations.
     pub fn text(&self) -> Cow<'a, str> {
-        if !self.raw.contains('\n') || self.kind == Kind::Newline {
+        if !self.raw.bytes().any(|byte| byte == b'\n') || self.kind == Kind::Newline {
             return self.raw.into();
         }
         let mut lexer = Lexer::new(self.raw);
@@ -113,6 +113,9 @@ impl<'a> Lexer<'a> {
     }
 
     fn word(&mut self, start: usize) -> Kind {
+        self.at +=
+            self.text.as_bytes()[self.at..].iter().take_while(|&&byte| is_word(byte)).count();
+        // It may go on after a line continuation.
         while self.take_if(is_word).is_some() {}
         match self.peek() {
             Some((b'"', _))

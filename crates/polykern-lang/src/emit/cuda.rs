@@ -1,9 +1,11 @@
 //! What C++ lacks: vectors and `half` become structs, with only the functions that the code uses.
 
+use std::rc::Rc;
+
 use super::Emitter;
 use super::expressions::{ITEM, POSTFIX};
 use crate::Output;
-use crate::ir::{Expr, ExprKind, Id, Scalar, Type};
+use crate::ir::{BinaryOp, Expr, ExprKind, Id, Scalar, Type};
 
 const INLINE: &str = "static __device__ __forceinline__";
 
@@ -44,12 +46,20 @@ template <class T> static __device__ __forceinline__ T pk_volatile_store(volatil
     return x;
 }";
 
-fn lane_name(vector: Type, lane: u8) -> String {
-    if vector.lanes() <= 4 {
-        ["x", "y", "z", "w"][usize::from(lane)].to_owned()
-    } else {
-        format!("s{lane:x}")
-    }
+/// A function on vectors.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Helper<'a> {
+    Get(&'a [u8]),
+    Set(&'a [u8]),
+    Splat,
+    Unary(&'static str),
+    Binary(BinaryOp),
+}
+
+fn lane_name(vector: Type, lane: u8) -> &'static str {
+    let (names, width) =
+        if vector.lanes() <= 4 { ("xyzw", 1) } else { ("s0s1s2s3s4s5s6s7s8s9sasbscsdsesf", 2) };
+    &names[usize::from(lane) * width..][..width]
 }
 
 fn each_lane(
@@ -57,10 +67,10 @@ fn each_lane(
     lanes: impl Iterator<Item = u8>,
     text: impl Fn(&str) -> String,
 ) -> String {
-    Vec::from_iter(lanes.map(|lane| text(&lane_name(vector, lane)))).join(", ")
+    Vec::from_iter(lanes.map(|lane| text(lane_name(vector, lane)))).join(", ")
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     pub(super) fn cuda_number(&mut self, scalar: Scalar, lanes: u8) -> String {
         let ty = Type::Number(scalar, lanes);
         if lanes > 1 {
@@ -103,23 +113,16 @@ impl Emitter<'_> {
         let is_half = ty == Type::Number(Scalar::Half, 1);
         Some(match *kind {
             ExprKind::Lanes(vector, ref lanes) if lanes.len() == 1 => {
-                self.postfix(vector, &format!(".{}", lane_name(program[vector].ty, lanes[0])))
+                self.member(vector, ".", lane_name(program[vector].ty, lanes[0]))
             }
             ExprKind::Lanes(vector, ref lanes) => {
-                let from = program[vector].ty;
-                let name = self.helper(
-                    "pk_get",
-                    lanes,
-                    ty,
-                    &[from],
-                    each_lane(from, lanes.iter().copied(), |lane| format!("a.{lane}")),
-                );
-                self.call(&name, &[vector])
+                self.call_helper(Helper::Get(lanes), program[vector].ty, &[vector])
             }
             ExprKind::Assign(place, value)
                 if ty.lanes() > 1 && matches!(program[place].kind, ExprKind::Lanes(..)) =>
             {
-                self.set_lanes(place, value)?
+                let ExprKind::Lanes(vector, ref lanes) = program[place].kind else { return None };
+                self.call_helper(Helper::Set(lanes), program[vector].ty, &[vector, value])
             }
             ExprKind::Load(place) if is_volatile(place) => {
                 self.volatile("pk_volatile_load", &[place])
@@ -136,24 +139,14 @@ impl Emitter<'_> {
                 };
                 self.call(&name, &[value])
             }
-            ExprKind::Splat(lane) => {
-                // In braces, a number can also start a static.
-                if matches!(program[lane].kind, ExprKind::Integer(_) | ExprKind::Float(_)) {
-                    let name = self.type_name(ty);
-                    self.list([&name, "{"], &vec![lane; ty.lanes().into()], "}", |emitter, lane| {
-                        emitter.expr(lane, ITEM)
-                    })
-                } else {
-                    let name = self.helper(
-                        "pk_splat_",
-                        &[ty.lanes() - 1],
-                        ty,
-                        &[program[lane].ty],
-                        each_lane(ty, 0..ty.lanes(), |_| "a".into()),
-                    );
-                    self.call(&name, &[lane])
-                }
+            // In braces, a number can also start a static.
+            ExprKind::Splat(lane)
+                if matches!(program[lane].kind, ExprKind::Integer(_) | ExprKind::Float(_)) =>
+            {
+                let (name, lanes) = (self.type_name(ty), &[lane; 16][..ty.lanes().into()]);
+                self.list([&name, "{"], lanes, "}", |emitter, lane| emitter.expr(lane, ITEM))
             }
+            ExprKind::Splat(lane) => self.call_helper(Helper::Splat, ty, &[lane]),
             ExprKind::Convert(value) if is_half => {
                 self.type_name(ty);
                 self.call("pk_nearest_half", &[value])
@@ -170,81 +163,97 @@ impl Emitter<'_> {
                 self.out += ")";
                 POSTFIX
             }
-            ExprKind::Negate(_) | ExprKind::Complement(_) if ty.lanes() > 1 => {
-                let operator = if matches!(kind, ExprKind::Negate(_)) { "-" } else { "~" };
-                return self.operator(operator, ty, &[ty], |lane| format!("{operator}a.{lane}"));
-            }
-            ExprKind::Binary(op, left, _) if ty.lanes() > 1 => {
-                let sign = if op.is_test() { "-" } else { "" };
-                return self.operator(op.text(), ty, &[program[left].ty; 2], |lane| {
-                    format!("{sign}(a.{lane} {} b.{lane})", op.text())
-                });
+            // With its definition, an operator is written as in OpenCL C.
+            _ if ty.lanes() > 1 => {
+                match *kind {
+                    ExprKind::Negate(_) => self.helper(Helper::Unary("-"), ty),
+                    ExprKind::Complement(_) => self.helper(Helper::Unary("~"), ty),
+                    ExprKind::Binary(op, left, _) => {
+                        self.helper(Helper::Binary(op), program[left].ty)
+                    }
+                    _ => return None,
+                };
+                return None;
             }
             _ => return None,
         })
     }
 
-    /// Defines an operator on vectors, which is then written as in OpenCL C.
-    fn operator(
-        &mut self,
-        operator: &str,
-        ty: Type,
-        operands: &[Type],
-        lane: impl Fn(&str) -> String,
-    ) -> Option<u8> {
-        let lane_type = self.type_name(ty.with_lanes(1));
-        let cast = if ty.scalar() == Some(Scalar::Half) {
+    fn call_helper(&mut self, helper: Helper<'a>, vector: Type, arguments: &[Id<Expr>]) -> u8 {
+        let name = self.helper(helper, vector);
+        self.call(&name, arguments)
+    }
+
+    /// Its name, once it is defined.
+    fn helper(&mut self, helper: Helper<'a>, vector: Type) -> Rc<str> {
+        if let Some(name) = self.helpers.get(&(helper, vector)) {
+            return name.clone();
+        }
+        let (name, definition) = self.define_helper(helper, vector);
+        self.support(definition.clone(), |_| definition);
+        self.helpers.entry((helper, vector)).or_insert(name.into()).clone()
+    }
+
+    fn define_helper(&mut self, helper: Helper<'_>, vector: Type) -> (String, String) {
+        let (own, count) = (self.type_name(vector), vector.lanes());
+        let tagged = |stem: String, lanes: &[u8]| {
+            lanes.iter().fold(stem, |name, lane| format!("{name}{lane:x}"))
+        };
+        let result = match helper {
+            Helper::Get(lanes) => vector.with_lanes(lanes.len() as u8),
+            Helper::Binary(op) if op.is_test() => vector.truth(),
+            _ => vector,
+        };
+        let lane_type = self.type_name(result.with_lanes(1));
+        let cast = if result.scalar() == Some(Scalar::Half) {
             "pk_nearest_half".to_owned()
         } else {
             format!("({lane_type})")
         };
-        self.helper(
-            &format!("operator{operator}"),
-            &[],
-            ty,
-            operands,
-            each_lane(ty, 0..ty.lanes(), |it| format!("{cast}({})", lane(it))),
+        let (name, parameters, lanes) = match helper {
+            Helper::Set(lanes) => {
+                let (name, part) = (
+                    tagged(format!("pk_set{count}_"), lanes),
+                    vector.with_lanes(lanes.len() as u8),
+                );
+                let store = |(index, &lane)| {
+                    format!("a.{} = b.{}; ", lane_name(vector, lane), lane_name(part, index))
+                };
+                let stores: String = (0..).zip(lanes).map(store).collect();
+                let definition = format!(
+                    "template <class A, class B> {INLINE} B {name}(A& a, B b) {{ {stores}return b; }}"
+                );
+                return (name, definition);
+            }
+            Helper::Get(lanes) => (
+                tagged("pk_get".into(), lanes),
+                format!("{own} a"),
+                each_lane(vector, lanes.iter().copied(), |it| format!("a.{it}")),
+            ),
+            Helper::Splat => (
+                format!("pk_splat_{}", self.program.types.show(vector)),
+                format!("{lane_type} a"),
+                each_lane(vector, 0..count, |_| "a".into()),
+            ),
+            Helper::Unary(op) => (
+                format!("operator{op}"),
+                format!("{own} a"),
+                each_lane(vector, 0..count, |it| format!("{cast}({op}a.{it})")),
+            ),
+            Helper::Binary(op) => {
+                let (sign, op) = (if op.is_test() { "-" } else { "" }, op.text());
+                (
+                    format!("operator{op}"),
+                    format!("{own} a, {own} b"),
+                    each_lane(vector, 0..count, |it| format!("{cast}({sign}(a.{it} {op} b.{it}))")),
+                )
+            }
+        };
+        let definition = format!(
+            "{INLINE} {} {name}({parameters}) {{ return {{{lanes}}}; }}",
+            self.type_name(result)
         );
-        None
-    }
-
-    /// Defines a function of `a` and `b` that gives these lanes, and gives its name.
-    fn helper(
-        &mut self,
-        stem: &str,
-        tag: &[u8],
-        result: Type,
-        parameters: &[Type],
-        lanes: String,
-    ) -> String {
-        let name = tag.iter().fold(stem.to_owned(), |name, digit| format!("{name}{digit:x}"));
-        let list = Vec::from_iter(
-            parameters
-                .iter()
-                .zip(["a", "b"])
-                .map(|(&ty, name)| format!("{} {name}", self.type_name(ty))),
-        );
-        let head = format!("{} {name}({})", self.type_name(result), list.join(", "));
-        self.support(head.clone(), |_| format!("{INLINE} {head} {{ return {{{lanes}}}; }}"));
-        name
-    }
-
-    fn set_lanes(&mut self, place: Id<Expr>, value: Id<Expr>) -> Option<u8> {
-        let ExprKind::Lanes(vector, ref lanes) = self.program[place].kind else { return None };
-        let (whole, part) = (self.program[vector].ty, self.program[value].ty);
-        let name = lanes
-            .iter()
-            .fold(format!("pk_set{}_", whole.lanes()), |name, lane| format!("{name}{lane:x}"));
-        let stores = (0..).zip(lanes).map(|(index, &lane)| {
-            format!("a.{} = b.{};", lane_name(whole, lane), lane_name(part, index))
-        });
-        let stores = Vec::from_iter(stores).join(" ");
-        self.support(name.clone(), |_| {
-            format!(
-                "template <class A, class B> {INLINE} B {name}(A& a, B b) {{ {stores} return b; }}"
-            )
-        });
-        Some(self.call(&name, &[vector, value]))
+        (name, definition)
     }
 
     fn volatile(&mut self, name: &str, arguments: &[Id<Expr>]) -> u8 {

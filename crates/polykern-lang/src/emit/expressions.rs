@@ -57,9 +57,16 @@ impl Emitter<'_> {
         POSTFIX
     }
 
+    pub(super) fn member(&mut self, whole: ExprId, operator: &str, name: &str) -> u8 {
+        self.postfix(whole, operator);
+        self.out += name;
+        POSTFIX
+    }
+
     fn cast(&mut self, ty: Type, operand: ExprId) -> u8 {
         let name = self.type_name(ty);
-        self.prefix(&format!("({name})"), operand)
+        self.out.extend(["(", &name]);
+        self.prefix(")", operand)
     }
 
     /// Gives how tightly it binds.
@@ -209,7 +216,7 @@ impl Emitter<'_> {
         {
             // The struct is written without it, since not every compiler takes a field of no bytes.
             let pointer_to = |emitter: &mut Self, ty| {
-                emitter.declare(crate::ir::Object { ty, qualifiers }, "*".to_owned())
+                emitter.spell(crate::ir::Object { ty, qualifiers }, "*".to_owned())
             };
             let (to_field, to_bytes) = (
                 pointer_to(self, field.object.ty),
@@ -221,9 +228,9 @@ impl Emitter<'_> {
         }
         match program[whole].kind {
             ExprKind::Element(pointer, None) => {
-                self.postfix(pointer, &format!("->{}", field_name(field, index)))
+                self.member(pointer, "->", &field_name(field, index))
             }
-            _ => self.postfix(whole, &format!(".{}", field_name(field, index))),
+            _ => self.member(whole, ".", &field_name(field, index)),
         }
     }
 
@@ -240,7 +247,7 @@ impl Emitter<'_> {
             _ => ("", value),
         };
         self.expr(place, PREFIX);
-        put!(self, " {operator}= ");
+        self.out.extend([" ", operator, "= "]);
         self.expr(value, ITEM);
         ITEM
     }
@@ -248,7 +255,7 @@ impl Emitter<'_> {
     pub(super) fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId) -> u8 {
         let binding = ITEM + op.precedence();
         self.expr(left, binding);
-        put!(self, " {} ", op.text());
+        self.out.extend([" ", op.text(), " "]);
         self.expr(right, binding + 1);
         binding
     }

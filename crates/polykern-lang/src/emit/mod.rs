@@ -7,9 +7,11 @@ mod statements;
 mod types;
 
 use std::fmt::Write;
+use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::cuda::Helper;
 use self::names::Names;
 use crate::analyse::Reach;
 use crate::ir::{
@@ -44,6 +46,9 @@ struct Emitter<'a> {
     /// What the code needs ahead of it, each piece once and after those that it needs itself.
     support: String,
     supported: FxHashSet<String>,
+    helpers: FxHashMap<(Helper<'a>, Type), Rc<str>>,
+    /// What goes before and after a name to declare it.
+    affixes: FxHashMap<Object, Rc<[String; 2]>>,
     option: Option<&'static str>,
 }
 
@@ -73,6 +78,8 @@ pub(crate) fn emit(
         function: None,
         support: String::new(),
         supported: FxHashSet::default(),
+        helpers: FxHashMap::default(),
+        affixes: FxHashMap::default(),
         option: (program.is_generic && target.output == Output::OpenCl).then_some("-cl-std=CL2.0"),
     };
     let symbols = emitter.name_everything();
@@ -172,62 +179,50 @@ impl<'a> Emitter<'a> {
 
     fn head(&mut self, id: Id<Function>, as_kernel: bool) {
         let function = &self.program.functions[id];
-        let mut parameters = Vec::new();
+        let kernel = function.kernel.as_ref().filter(|_| as_kernel);
+        self.out += match (self.is_cuda, function.inlines) {
+            (true, _) if as_kernel => "extern \"C\" __global__ ",
+            (false, _) if as_kernel => "__kernel ",
+            (true, None) => "static __device__ ",
+            (true, Some(false)) => "static __device__ __noinline__ ",
+            (true, Some(true)) => "static __device__ __forceinline__ ",
+            (false, None) => "static ",
+            (false, Some(false)) => "static __attribute__((noinline)) ",
+            (false, Some(true)) => "static inline __attribute__((always_inline)) ",
+        };
+        let [before, after] = &*self.affixes(Object::private(function.result));
+        self.out += before;
+        match kernel.map(|it| (it.bounds(), it.group_size)) {
+            Some((bounds, _)) if self.is_cuda && !bounds.is_empty() => {
+                put!(
+                    self,
+                    "__launch_bounds__({}) ",
+                    Vec::from_iter(bounds.iter().map(u64::to_string)).join(", ")
+                );
+            }
+            Some((_, Some([x, y, z]))) => {
+                put!(self, "__attribute__((reqd_work_group_size({x}, {y}, {z}))) ")
+            }
+            _ => {}
+        }
+        self.out.extend([self.names.of_function(id, as_kernel), "("]);
+        let mut separator = "";
         for &parameter in &function.parameters {
+            self.out += std::mem::replace(&mut separator, ", ");
             let name = self.name_local(parameter);
-            parameters.push(match self.is_local_pointer(parameter) && as_kernel && self.is_cuda {
-                true => format!("unsigned pk_offset_{name}"),
+            match self.is_local_pointer(parameter) && as_kernel && self.is_cuda {
+                true => put!(self, "unsigned pk_offset_{name}"),
                 false => self.variable(parameter, &name),
-            });
+            }
         }
         if self.reach.needs_grid.contains(&id) {
-            parameters.push(format!(
-                "{} pk_launch",
-                self.type_name(self.program.types.library_record("pk_grid"))
-            ));
+            self.out += std::mem::replace(&mut separator, ", ");
+            self.declare(
+                Object::private(self.program.types.library_record("pk_grid")),
+                &["pk_launch"],
+            );
         }
-        let list = if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") };
-        let (start, attributes) =
-            match (function.kernel.as_ref().filter(|_| as_kernel), self.is_cuda) {
-                (Some(kernel), true) => {
-                    let bounds =
-                        Vec::from_iter(kernel.bounds().iter().map(u64::to_string)).join(", ");
-                    (
-                        "extern \"C\" __global__",
-                        if bounds.is_empty() {
-                            bounds
-                        } else {
-                            format!("__launch_bounds__({bounds}) ")
-                        },
-                    )
-                }
-                (Some(kernel), false) => {
-                    let size = kernel
-                        .group_size
-                        .map(|[x, y, z]| format!("reqd_work_group_size({x}, {y}, {z})"));
-                    ("__kernel", size.iter().map(|it| format!("__attribute__(({it})) ")).collect())
-                }
-                (None, true) => (
-                    [
-                        "static __device__",
-                        "static __device__ __noinline__",
-                        "static __device__ __forceinline__",
-                    ][inlining(function)],
-                    String::new(),
-                ),
-                (None, false) => (
-                    [
-                        "static",
-                        "static __attribute__((noinline))",
-                        "static inline __attribute__((always_inline))",
-                    ][inlining(function)],
-                    String::new(),
-                ),
-            };
-        let name = self.names.of_function(id, as_kernel);
-        let declared =
-            self.declare(Object::private(function.result), format!("{attributes}{name}({list})"));
-        put!(self, "{start} {declared}");
+        self.out.extend([if separator.is_empty() { "void)" } else { ")" }, after]);
     }
 
     fn is_local_pointer(&self, id: Id<Variable>) -> bool {
@@ -243,11 +238,10 @@ impl<'a> Emitter<'a> {
             if self.is_local_pointer(parameter) {
                 self.support("pk_local_memory", |_| "extern __shared__ __attribute__((aligned(16))) unsigned char pk_local_memory[];".into());
                 let name = self.names.of_variable(parameter).to_owned();
-                let (declared, ty) = (
-                    self.variable(parameter, &name),
-                    self.type_name(self.program.variables[parameter].object.ty),
-                );
-                put!(self, " {declared} = ({ty})(pk_local_memory + pk_offset_{name});");
+                let ty = self.type_name(self.program.variables[parameter].object.ty);
+                self.out += " ";
+                self.variable(parameter, &name);
+                put!(self, " = ({ty})(pk_local_memory + pk_offset_{name});");
             }
         }
     }
@@ -268,8 +262,10 @@ impl<'a> Emitter<'a> {
     }
 
     fn newline(&mut self) {
+        const INDENT: &str = "                                                ";
+
         self.out.push('\n');
-        self.out.extend(std::iter::repeat_n("    ", self.indent.min(12)));
+        self.out += &INDENT[..INDENT.len().min(4 * self.indent)];
         self.position.iter_mut().for_each(|position| position.line += 1);
     }
 
@@ -287,8 +283,4 @@ impl<'a> Emitter<'a> {
         }
         self.newline();
     }
-}
-
-fn inlining(function: &Function) -> usize {
-    function.inlines.map_or(0, |inlines| 1 + usize::from(inlines))
 }

@@ -1,5 +1,7 @@
 //! The user's names, changed only where a target would take them for something else.
 
+use std::borrow::Cow;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -7,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Emitter;
 use crate::ir::{Function, Id, Record, Variable};
 use crate::library::Library;
+use crate::symbol::{BySymbol, sym};
 
 /// The words of C++, CUDA and later versions of OpenCL C.
 const RESERVED: &str = "alignas alignof and and_eq asm assert bitand bitor catch char8_t char16_t char32_t class compl concept \
@@ -23,51 +26,64 @@ const C_FUNCTIONS: &str = "abort clock clock64 cyl_bessel_i0 cyl_bessel_i1 erfci
 #[derive(Default)]
 pub(super) struct Names {
     /// Those that are in scope.
-    taken: FxHashSet<String>,
-    locals: Vec<Vec<String>>,
+    taken: FxHashSet<Rc<str>>,
+    locals: Vec<Rc<str>>,
+    /// Where each open block's locals start.
+    blocks: Vec<usize>,
     /// The last number that each name has needed after it.
-    numbers: FxHashMap<String, usize>,
-    variables: FxHashMap<Id<Variable>, String>,
+    numbers: FxHashMap<Rc<str>, usize>,
+    harmless: BySymbol<Rc<str>>,
+    variables: FxHashMap<Id<Variable>, Rc<str>>,
     /// A kernel has a second name for when it is called.
-    functions: FxHashMap<(Id<Function>, bool), String>,
-    pub(super) records: FxHashMap<Id<Record>, String>,
+    functions: FxHashMap<(Id<Function>, bool), Rc<str>>,
+    pub(super) records: FxHashMap<Id<Record>, Rc<str>>,
 }
 
-fn is_reserved(name: &str) -> bool {
-    static SET: LazyLock<FxHashSet<&str>> = LazyLock::new(|| RESERVED.split_whitespace().collect());
-    SET.contains(name)
-}
+type Words = LazyLock<FxHashSet<&'static str>>;
 
 /// A name that no target has a use for. No two names give the same.
-pub(super) fn harmless(name: &str) -> String {
+pub(super) fn harmless(name: &str) -> Cow<'_, str> {
+    static WORDS: Words = LazyLock::new(|| RESERVED.split_whitespace().collect());
+
     let is_odd = |it: char| !it.is_ascii_alphanumeric() && it != '_';
     if name.contains(is_odd) || ["__", "pk_", "cuda"].iter().any(|start| name.starts_with(start)) {
         let spell =
             |it: char| if is_odd(it) { format!("_{:x}_", u32::from(it)) } else { it.to_string() };
-        format!("pk_own_{}", name.chars().map(spell).collect::<String>())
-    } else if name.ends_with('_') || is_reserved(name) || Library::get().claims(name) {
-        format!("{name}_")
+        format!("pk_own_{}", name.chars().map(spell).collect::<String>()).into()
+    } else if name.ends_with('_') || WORDS.contains(name) || Library::get().claims(name) {
+        format!("{name}_").into()
     } else {
-        name.to_owned()
+        name.into()
     }
+}
+
+fn is_c_function(name: &str) -> bool {
+    static WORDS: Words = LazyLock::new(|| C_FUNCTIONS.split_whitespace().collect());
+
+    [name]
+        .into_iter()
+        .chain(name.strip_suffix('f'))
+        .any(|it| WORDS.contains(it) || Library::get().claims(it))
 }
 
 impl Names {
     pub(super) fn enter(&mut self) {
-        self.locals.push(Vec::new());
+        self.blocks.push(self.locals.len());
     }
 
     pub(super) fn leave(&mut self) {
-        self.locals.pop().iter().flatten().for_each(|name| _ = self.taken.remove(name));
+        self.locals
+            .drain(self.blocks.pop().unwrap_or(0)..)
+            .for_each(|name| _ = self.taken.remove(&name));
     }
 
     /// `wanted`, with a number after it if it is in use.
-    pub(super) fn claim(&mut self, wanted: String) -> String {
+    pub(super) fn claim(&mut self, wanted: Rc<str>) -> Rc<str> {
         let mut name = wanted.clone();
         while !self.taken.insert(name.clone()) {
             let number = self.numbers.entry(wanted.clone()).or_insert(1);
             *number += 1;
-            name = format!("{wanted}_{number}");
+            name = format!("{wanted}_{number}").into();
         }
         name
     }
@@ -84,53 +100,55 @@ impl Names {
 impl Emitter<'_> {
     /// Names the functions and the statics. Gives the kernels' symbols.
     pub(super) fn name_everything(&mut self) -> Vec<String> {
-        let (program, reach, text) = (self.program, self.reach, |it| self.session.names.text(it));
+        let (program, reach, texts) = (self.program, self.reach, &self.session.names);
         let mut symbols = Vec::new();
         for &id in &reach.kernels {
-            let name = text(program.functions[id].name);
-            let is_c = |name: &str| {
-                C_FUNCTIONS.split_whitespace().any(|it| it == name) || Library::get().claims(name)
-            };
-            let clashes = self.is_cuda && (is_c(name) || name.strip_suffix('f').is_some_and(is_c));
-            symbols.push(self.names.claim(if clashes {
-                format!("{name}_")
+            let name = texts.text(program.functions[id].name);
+            let symbol = if self.is_cuda && is_c_function(name) {
+                format!("{name}_").into()
             } else {
                 harmless(name)
-            }));
-            self.names.functions.extend(symbols.last().map(|symbol| ((id, true), symbol.clone())));
+            };
+            let symbol = self.names.claim(symbol.into());
+            symbols.push(symbol.to_string());
+            self.names.functions.insert((id, true), symbol);
         }
         for &id in reach.functions.iter().filter(|id| reach.callers.contains_key(id)) {
-            let function = &program.functions[id];
-            let name = text(function.name);
-            let name = self.names.claim(if function.is_built_in {
-                format!("pk_{}", name.trim_start_matches("pk_"))
+            let (function, name) = (&program.functions[id], texts.text(program.functions[id].name));
+            let name = if function.is_built_in {
+                format!("pk_{}", name.trim_start_matches("pk_")).into()
             } else {
                 harmless(name)
-            });
+            };
+            let name = self.names.claim(name.into());
             self.names.functions.insert((id, false), name);
         }
-        for &id in &reach.statics {
-            let name = self.names.claim(self.wanted_for(id));
-            self.names.variables.insert(id, name);
-        }
+        reach.statics.iter().for_each(|&id| _ = self.name_variable(id));
         symbols
     }
 
-    fn wanted_for(&self, id: Id<Variable>) -> String {
-        match self.session.names.text(self.program.variables[id].name) {
-            "" => format!("pk_{}", id.index()),
-            name => harmless(name),
-        }
+    fn name_variable(&mut self, id: Id<Variable>) -> Rc<str> {
+        let wanted = match self.program.variables[id].name {
+            sym::EMPTY => format!("pk_{}", id.index()).into(),
+            name => self
+                .names
+                .harmless
+                .slot(name)
+                .get_or_insert_with(|| harmless(self.session.names.text(name)).into())
+                .clone(),
+        };
+        let name = self.names.claim(wanted);
+        self.names.variables.insert(id, name.clone());
+        name
     }
 
     /// Gives a variable a name until the end of its block.
-    pub(super) fn name_local(&mut self, id: Id<Variable>) -> String {
+    pub(super) fn name_local(&mut self, id: Id<Variable>) -> Rc<str> {
         if self.program.variables[id].is_static {
-            return self.names.of_variable(id).to_owned();
+            return self.names.variables[&id].clone();
         }
-        let name = self.names.claim(self.wanted_for(id));
-        self.names.locals.last_mut().into_iter().for_each(|locals| locals.push(name.clone()));
-        self.names.variables.insert(id, name.clone());
+        let name = self.name_variable(id);
+        self.names.locals.push(name.clone());
         name
     }
 }

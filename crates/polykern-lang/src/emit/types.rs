@@ -1,6 +1,8 @@
 //! Types and declarations.
 
+use std::borrow::Cow;
 use std::fmt::Write;
+use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
@@ -10,22 +12,40 @@ use crate::ir::{Expr, Field, Id, Object, Qualifiers, Record, Scalar, Space, Type
 
 impl Emitter<'_> {
     pub(super) fn type_name(&mut self, ty: Type) -> String {
-        self.declare(Object::private(ty), String::new())
+        let [before, after] = &*self.affixes(Object::private(ty));
+        [before.trim_end(), after].concat()
     }
 
-    /// The type around `inner`, which is a name or a declarator.
-    pub(super) fn declare(&mut self, Object { ty, qualifiers }: Object, inner: String) -> String {
+    /// Writes the type around the parts of a name.
+    pub(super) fn declare(&mut self, object: Object, name: &[&str]) {
+        let [before, after] = &*self.affixes(object);
+        self.out += before;
+        self.out.extend(name.iter().copied());
+        self.out += after;
+    }
+
+    pub(super) fn affixes(&mut self, object: Object) -> Rc<[String; 2]> {
+        if let Some(known) = self.affixes.get(&object) {
+            return known.clone();
+        }
+        let declaration = self.spell(object, "@".to_owned());
+        let affixes = <[_; 2]>::from(declaration.split_once('@').unwrap_or_default());
+        self.affixes.entry(object).or_insert(Rc::new(affixes.map(String::from))).clone()
+    }
+
+    /// The type around a declarator.
+    pub(super) fn spell(&mut self, Object { ty, qualifiers }: Object, inner: String) -> String {
         let (types, words) = (&self.program.types, self.qualifiers(qualifiers));
         if let Some(array) = types.array(ty) {
             let inner = if inner.starts_with('*') { format!("({inner})") } else { inner };
-            return self.declare(
+            return self.spell(
                 Object { ty: array.element, qualifiers },
                 format!("{inner}[{}]", array.len.unwrap_or(1).max(1)),
             );
         } else if let Some(pointee) = types.pointee(ty) {
-            return self.declare(pointee, format!("*{words}{inner}"));
+            return self.spell(pointee, format!("*{words}{inner}"));
         }
-        format!("{words}{} {inner}", self.base_name(ty)).trim_end().to_owned()
+        [&*words, &self.base_name(ty), " ", &inner].concat()
     }
 
     fn qualifiers(&self, Qualifiers { space, is_const, is_volatile }: Qualifiers) -> String {
@@ -64,18 +84,18 @@ impl Emitter<'_> {
         if !self.names.records.contains_key(&id) {
             let record = &self.program.types.records[id];
             let name = match record.name.as_deref() {
-                Some(name) if self.session.sources.locate(record.span).is_none() => name.to_owned(),
-                name => name.map_or_else(|| "pk_nameless".to_owned(), harmless),
+                Some(name) if self.session.sources.locate(record.span).is_none() => name.into(),
+                name => name.map_or("pk_nameless".into(), harmless),
             };
-            let name = self.names.claim(name);
+            let name = self.names.claim(name.into());
             self.names.records.insert(id, name);
             self.named_records.push(id);
         }
-        self.names.records[&id].clone()
+        self.names.records[&id].to_string()
     }
 
     /// With its type, and with no `const` that C++ would want an initialiser for.
-    pub(super) fn variable(&mut self, id: Id<Variable>, name: &str) -> String {
+    pub(super) fn variable(&mut self, id: Id<Variable>, name: &str) {
         let &Variable { mut object, align, is_restrict, is_static, .. } =
             &self.program.variables[id];
         let is_shared = self.is_cuda && object.qualifiers.space == Space::Local;
@@ -96,14 +116,14 @@ impl Emitter<'_> {
             false if is_restrict => "restrict ",
             _ => "",
         };
-        let declared = self.declare(object, format!("{restrict}{name}"));
-        format!("{}{declared}{}", if is_shared { "__shared__ " } else { "" }, aligned(align))
+        self.out += if is_shared { "__shared__ " } else { "" };
+        self.declare(object, &[restrict, name]);
+        self.out += &aligned(align);
     }
 
     pub(super) fn declaration(&mut self, id: Id<Variable>, value: Option<Id<Expr>>) {
         let name = self.name_local(id);
-        let declared = self.variable(id, &name);
-        self.out += &declared;
+        self.variable(id, &name);
         if let Some(value) = value {
             self.out += " = ";
             self.initializer(value);
@@ -168,12 +188,12 @@ impl Emitter<'_> {
                 ty: field.object.ty,
                 qualifiers: Qualifiers { is_volatile, ..Qualifiers::default() },
             };
-            let declared = self.declare(object, field_name(field, index));
-            put!(
-                self,
-                "    {declared}{};\n",
-                aligned(Some(field.align).filter(|&align| align != implied(field)))
-            );
+            self.out += "    ";
+            self.declare(object, &[&field_name(field, index)]);
+            self.out.extend([
+                &aligned(Some(field.align).filter(|&align| align != implied(field))),
+                ";\n",
+            ]);
         }
         self.out += "};\n";
     }
@@ -185,8 +205,8 @@ impl Emitter<'_> {
     }
 }
 
-pub(super) fn field_name(field: &Field, index: usize) -> String {
-    field.name.as_deref().map_or_else(|| format!("pk_{index}"), harmless)
+pub(super) fn field_name(field: &Field, index: usize) -> Cow<'_, str> {
+    field.name.as_deref().map_or_else(|| format!("pk_{index}").into(), harmless)
 }
 
 fn keyword(record: &Record) -> &'static str {

@@ -11,61 +11,67 @@ pub(crate) enum Node<'a> {
 impl Program {
     /// Shows `visit` what lies right inside `node`.
     pub(crate) fn children<'a>(&'a self, node: Node<'a>, visit: &mut impl FnMut(Node<'a>)) {
-        let (exprs, blocks): (&[&[Id<Expr>]], &[&'a [Statement]]) = match node {
-            Node::Expr(id) => match &self[id].kind {
-                ExprKind::Integer(_)
-                | ExprKind::Float(_)
-                | ExprKind::Variable(_)
-                | ExprKind::Grid => return,
-                ExprKind::Field(inner, _)
-                | ExprKind::Lanes(inner, _)
-                | ExprKind::Load(inner)
-                | ExprKind::Address(inner)
-                | ExprKind::Decay(inner)
-                | ExprKind::Step { place: inner, .. }
-                | ExprKind::Convert(inner)
-                | ExprKind::Bitcast(inner)
-                | ExprKind::Splat(inner)
-                | ExprKind::Variant(_, inner)
-                | ExprKind::Negate(inner)
-                | ExprKind::Complement(inner) => return visit(Node::Expr(*inner)),
-                ExprKind::Element(pointer, index) => (&[&[*pointer], index.as_slice()], &[]),
-                ExprKind::Assign(left, right) | ExprKind::Binary(_, left, right) => {
-                    (&[&[*left, *right]], &[])
-                }
-                ExprKind::Conditional(parts) => (&[parts], &[]),
-                ExprKind::Compose(parts)
-                | ExprKind::Sequence(parts)
-                | ExprKind::Call(_, parts)
-                | ExprKind::Native(_, parts) => (&[parts], &[]),
-                ExprKind::Block(block, value) => (&[value.as_slice()], &[block]),
-            },
-            Node::Statement(statement) => match &statement.kind {
-                StatementKind::Declare(_, value)
-                | StatementKind::Case(value)
-                | StatementKind::Return(value) => (&[value.as_slice()], &[]),
-                StatementKind::Expr(expr) => return visit(Node::Expr(*expr)),
-                StatementKind::Block(block) => (&[], &[block]),
-                StatementKind::If(condition, yes, no) => (&[&[*condition]], &[yes, no]),
-                StatementKind::Loop(it) => {
-                    (&[it.condition.as_slice(), it.step.as_slice()], &[&it.start, &it.body])
-                }
-                StatementKind::Switch(value, body) => (&[&[*value]], &[body]),
-                StatementKind::Asm(asm) => {
-                    return asm
-                        .outputs
-                        .iter()
-                        .chain(&asm.inputs)
-                        .for_each(|it| visit(Node::Expr(it.1)));
-                }
-                StatementKind::Label(_)
-                | StatementKind::Goto(_)
-                | StatementKind::Break
-                | StatementKind::Continue => return,
-            },
+        let statement = match node {
+            Node::Statement(statement) => statement,
+            Node::Expr(id) => return self.parts(id, visit),
         };
-        exprs.iter().copied().flatten().for_each(|&expr| visit(Node::Expr(expr)));
-        blocks.iter().copied().flatten().for_each(|statement| visit(Node::Statement(statement)));
+        let (exprs, blocks): ([Option<Id<Expr>>; 2], [&'a [Statement]; 2]) = match &statement.kind {
+            StatementKind::Declare(_, value)
+            | StatementKind::Case(value)
+            | StatementKind::Return(value) => ([*value, None], [&[], &[]]),
+            StatementKind::Expr(expr) => return visit(Node::Expr(*expr)),
+            StatementKind::Block(block) => ([None; 2], [block, &[]]),
+            StatementKind::If(condition, yes, no) => ([Some(*condition), None], [yes, no]),
+            StatementKind::Loop(it) => ([it.condition, it.step], [&it.start, &it.body]),
+            StatementKind::Switch(value, body) => ([Some(*value), None], [body, &[]]),
+            StatementKind::Asm(asm) => {
+                return asm
+                    .outputs
+                    .iter()
+                    .chain(&asm.inputs)
+                    .for_each(|it| visit(Node::Expr(it.1)));
+            }
+            StatementKind::Label(_)
+            | StatementKind::Goto(_)
+            | StatementKind::Break
+            | StatementKind::Continue => return,
+        };
+        exprs.into_iter().flatten().for_each(|expr| visit(Node::Expr(expr)));
+        blocks.into_iter().flatten().for_each(|statement| visit(Node::Statement(statement)));
+    }
+
+    fn parts<'a>(&'a self, expr: Id<Expr>, visit: &mut impl FnMut(Node<'a>)) {
+        let parts: &[Id<Expr>] = match &self[expr].kind {
+            ExprKind::Integer(_) | ExprKind::Float(_) | ExprKind::Variable(_) | ExprKind::Grid => {
+                &[]
+            }
+            ExprKind::Element(inner, None)
+            | ExprKind::Field(inner, _)
+            | ExprKind::Lanes(inner, _)
+            | ExprKind::Load(inner)
+            | ExprKind::Address(inner)
+            | ExprKind::Decay(inner)
+            | ExprKind::Step { place: inner, .. }
+            | ExprKind::Convert(inner)
+            | ExprKind::Bitcast(inner)
+            | ExprKind::Splat(inner)
+            | ExprKind::Variant(_, inner)
+            | ExprKind::Negate(inner)
+            | ExprKind::Complement(inner) => &[*inner],
+            ExprKind::Element(left, Some(right))
+            | ExprKind::Assign(left, right)
+            | ExprKind::Binary(_, left, right) => &[*left, *right],
+            ExprKind::Conditional(parts) => parts,
+            ExprKind::Compose(parts)
+            | ExprKind::Sequence(parts)
+            | ExprKind::Call(_, parts)
+            | ExprKind::Native(_, parts) => parts,
+            ExprKind::Block(block, value) => {
+                block.iter().for_each(|statement| visit(Node::Statement(statement)));
+                value.as_slice()
+            }
+        };
+        parts.iter().for_each(|&part| visit(Node::Expr(part)));
     }
 
     /// Shows `visit` a node, and then all that it holds.
