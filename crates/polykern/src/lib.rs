@@ -28,6 +28,10 @@
 //! Handles are cheap to clone, work from any thread, and keep alive what they need. So does work in
 //! flight: anything may be dropped at any time, and no drop waits for the device.
 
+// The derive names this crate as a program does.
+#[cfg(test)]
+extern crate self as polykern;
+
 // Each folder imports only from those above it here.
 mod threads;
 

@@ -64,7 +64,6 @@ derived! {
 struct Plain(u32, f32);
 
 const LINE: Line = Line { slope: 2.0, count: 3 };
-const ONE: Grid = Grid::exact(1);
 const MISPLACED: &str = "`count` is at byte 0, but the kernel has `count` at byte 4";
 
 /// Holds the first fields of a kernel's last parameter against a Rust struct's.
@@ -91,13 +90,17 @@ fn star_is_reflected(kernels: &[KernelInfo]) -> Check {
 /// Launches `raise` with `value` both in its buffer and by value. It knows only that `T` is `Pod`.
 fn raise<T: Pod>(t: &Fixture, value: T) -> Result<T> {
     let lines = t.queue.upload(&[value])?;
-    t.launch(&t.kernel(&STRUCTS, "raise")?, ONE, &[&lines, &value])?;
+    t.launch(&t.kernel(&STRUCTS, "raise")?, Grid::exact(1), &[&lines, &value])?;
     Ok(t.queue.download(&lines)?[0])
 }
 
 fn unpack<T: Pod>(t: &Fixture, body: T) -> Result<Vec<f32>> {
     let out = t.queue.zeros(5)?;
-    t.launch(&t.kernel(&STRUCTS, "unpack")?, ONE, args![&out, &t.queue.upload(&[body])?])?;
+    t.launch(
+        &t.kernel(&STRUCTS, "unpack")?,
+        Grid::exact(1),
+        args![&out, &t.queue.upload(&[body])?],
+    )?;
     t.queue.download(&out)
 }
 
@@ -182,10 +185,10 @@ fn three_lanes(t: &Fixture) -> Check {
         struct Heavy { position: [f32; 3], mass: f32, rest: [Plain; 4] }
     }
     let (lift, points) = (t.kernel(&STRUCTS, "lift")?, t.queue.zeros::<Padded>(1)?);
-    t.launch(&lift, ONE, args![&points])?;
+    t.launch(&lift, Grid::exact(1), args![&points])?;
     equal(t.queue.download(&points)?[0].z, 1.0)?;
     let overwritten = "`mass` lies at byte 12, in the padding of the kernel's";
-    differs(t.launch(&lift, ONE, args![&points.cast::<Weighted>()?]), overwritten)?;
+    differs(t.launch(&lift, Grid::exact(1), args![&points.cast::<Weighted>()?]), overwritten)?;
     differs(unpack(t, Heavy::zeroed()), &format!("{overwritten} `position`"))
 }
 
@@ -196,7 +199,7 @@ fn every_route(t: &Fixture) -> Check {
     let boxed: Box<dyn Argument> = Box::new(wrong);
     let mut recorder = t.device.recorder();
     // SAFETY: one work item touches one element.
-    let node = unsafe { recorder.launch(&raise, ONE, args![&lines, LINE]) }?;
+    let node = unsafe { recorder.launch(&raise, Grid::exact(1), args![&lines, LINE]) }?;
     let graph = recorder.finish()?;
 
     for args in [
@@ -206,13 +209,13 @@ fn every_route(t: &Fixture) -> Check {
         args![by = wrong, lines = &lines],
         args![&lines, boxed],
     ] {
-        differs(t.launch(&raise, ONE, args), MISPLACED)?;
+        differs(t.launch(&raise, Grid::exact(1), args), MISPLACED)?;
         let tuner = Tuner::new(&t.device, &STRUCTS.source(), "raise").no_store();
         // SAFETY: as above.
         unsafe {
-            differs(t.device.recorder().launch(&raise, ONE, args), MISPLACED)?;
+            differs(t.device.recorder().launch(&raise, Grid::exact(1), args), MISPLACED)?;
             differs(graph.set_args(node, args), MISPLACED)?;
-            differs(tuner.tune(|candidate, _| candidate.launch(ONE, args)), MISPLACED)?;
+            differs(tuner.tune(|candidate, _| candidate.launch(Grid::exact(1), args)), MISPLACED)?;
         }
     }
     t.queue.replay(&graph)?;
@@ -224,7 +227,7 @@ fn plain_pod(t: &Fixture) -> Check {
     refused(raise(t, [Plain::zeroed(); 2]), ErrorKind::Argument, &["Line (8 bytes)", "16 bytes"])?;
     let lines = t.queue.zeros::<Swapped>(1)?;
     let args = args![Untyped(&lines), Untyped(Swapped::zeroed())];
-    Ok(t.launch(&t.kernel(&STRUCTS, "raise")?, ONE, args)?)
+    Ok(t.launch(&t.kernel(&STRUCTS, "raise")?, Grid::exact(1), args)?)
 }
 
 fn opencl_c(t: &Fixture) -> Check {
@@ -232,8 +235,8 @@ fn opencl_c(t: &Fixture) -> Check {
         __kernel void slope(__global float* out, __constant struct Line* line) { *out = line->slope; }";
     let slope = t.device.compile(&Source::opencl("slope.cl", text))?.kernel("slope")?;
     let (out, line) = (t.queue.zeros::<f32>(1)?, t.queue.upload(&[LINE])?);
-    t.launch(&slope, ONE, args![&out, &line])?;
-    differs(t.launch(&slope, ONE, args![&out, &line.cast::<Swapped>()?]), MISPLACED)?;
+    t.launch(&slope, Grid::exact(1), args![&out, &line])?;
+    differs(t.launch(&slope, Grid::exact(1), args![&out, &line.cast::<Swapped>()?]), MISPLACED)?;
     equal(t.queue.download(&out)?, [2.0])
 }
 
@@ -251,8 +254,11 @@ fn cuda(t: &Fixture) -> Check {
     let (weigh, out) = (t.kernel(&CLASSES, "weigh_star")?, t.queue.zeros::<f32>(1)?);
     let star = Pointing { position: [0.0, 0.0, 2.0], mass: 3.0, out: out.device_pointer()? };
     // SAFETY: the kernel writes one element of `out`.
-    unsafe { t.queue.reaching(&[Reach::write(&out)]).launch(&weigh, ONE, args![star]) }?;
+    unsafe { t.queue.reaching(&[Reach::write(&out)]).launch(&weigh, Grid::exact(1), args![star]) }?;
     equal(t.queue.download(&out)?, [6.0])?;
     let reordered = Reordered { out: bytemuck::cast(star.out), ..Reordered::zeroed() };
-    differs(t.launch(&weigh, ONE, args![reordered]), "but the kernel has `mass` at byte 12")
+    differs(
+        t.launch(&weigh, Grid::exact(1), args![reordered]),
+        "but the kernel has `mass` at byte 12",
+    )
 }

@@ -40,7 +40,7 @@ impl<'a> FastPath<'a> {
         }
         for (index, &argument) in args.iter().enumerate() {
             let (given, parameter) = (argument.given(), &parameters[index]);
-            let is_new = |id| !parameter.accepted.contains(id);
+            let is_new = |id| parameter.accepted.get(id).is_none();
             let value = match given.payload {
                 _ if given.key != parameter.fast_key => return None,
                 _ if given.element.struct_id().is_some_and(is_new) => return None,

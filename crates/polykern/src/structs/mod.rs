@@ -4,7 +4,7 @@
 pub mod derived;
 mod verdicts;
 
-pub(crate) use self::verdicts::Accepted;
+pub(crate) use self::verdicts::{Accepted, Verdict};
 
 /// A struct whose fields each launch holds against the kernel's, by value or in a buffer. Derive it.
 ///
