@@ -2,6 +2,8 @@
 
 #![no_main]
 
+#[path = "../../crates/polykern-cli/src/commands/run/literal.rs"]
+mod literal;
 #[path = "../../crates/polykern-cli/src/number.rs"]
 mod number;
 #[path = "../../crates/polykern-cli/src/commands/run/value.rs"]

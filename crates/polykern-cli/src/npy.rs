@@ -28,7 +28,7 @@ pub(crate) struct Header {
 impl Header {
     /// The type of the items, if they are plain numbers.
     pub(crate) fn scalar(&self) -> Option<Scalar> {
-        Scalar::ALL.iter().copied().find(|&scalar| dtype_of(scalar).as_ref() == Some(&self.dtype))
+        scalar_of(&self.dtype)
     }
 
     /// The bytes in one item.
@@ -114,6 +114,17 @@ impl<R: Read + Seek> Reader<R> {
         ensure!(read == size, "it shrank while read");
         Ok(data)
     }
+}
+
+/// Whether a file with this dtype keeps to the limits on a header, whatever its shape.
+pub(crate) fn can_be_read(dtype: &DType) -> bool {
+    const ROOM_FOR_SHAPE: usize = 1000;
+    let header = format!("{{{}}}", dtype.descr());
+    header.len() + ROOM_FOR_SHAPE <= MAX_HEADER && check_nesting(header.as_bytes()).is_ok()
+}
+
+pub(crate) fn scalar_of(dtype: &DType) -> Option<Scalar> {
+    Scalar::ALL.iter().copied().find(|&scalar| dtype_of(scalar).as_ref() == Some(dtype))
 }
 
 /// NumPy's name for a scalar type. It has none for `bf16`.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Type;
+use crate::{Scalar, Type};
 
 /// The kernels and globals that a module offers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -213,6 +213,15 @@ impl FieldInfo {
     /// Its size in bytes.
     pub fn size(&self) -> usize {
         self.element_size.saturating_mul(self.len.unwrap_or(1))
+    }
+
+    /// The type and the count of the numbers in one element, if that is a number or a vector.
+    pub fn numbers(&self) -> Option<(Scalar, usize)> {
+        match self.element {
+            Type::Scalar(scalar) => Some((scalar, 1)),
+            Type::Vector(scalar, lanes) => Some((scalar, lanes.into())),
+            _ => None,
+        }
     }
 
     /// Its type, such as `f32x4`, or `[u8; 16]` for an array.

@@ -1,5 +1,6 @@
 //! `polykern inspect`
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -8,6 +9,7 @@ use polykern::{
     AddressSpace, Capability, Compiler, Device, GlobalInfo, KernelInfo, KernelLimits, Language,
     Project, Source,
 };
+use polykern_core::layout;
 
 use crate::json::{Document, inspect as json};
 use crate::options::{DeviceOption, SourceOptions};
@@ -113,6 +115,17 @@ impl Report {
         for kernel in &self.kernels {
             writeln!(out, "{}", kernel.info)?;
             output::table(out, kernel.facts())?;
+        }
+        let (args, mut shown) = (self.kernels.iter().flat_map(|it| &it.info.args), HashSet::new());
+        for record in args.filter_map(layout::of_parameter) {
+            if !record.fields.is_empty() && shown.insert(record.clone()) {
+                writeln!(out, "struct {}: {} bytes", record.element, record.size())?;
+                let rows = layout::rows(&record).into_iter();
+                output::table(
+                    out,
+                    rows.map(|(offset, field)| format!("  byte {offset}\t{field}")),
+                )?;
+            }
         }
         for GlobalInfo { name, size, address_space, .. } in &self.globals {
             let space =

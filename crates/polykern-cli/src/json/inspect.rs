@@ -1,7 +1,7 @@
 //! `polykern inspect --json`
 
-use polykern::{ArgInfo, ArgKind, GlobalInfo, KernelInfo, KernelLimits};
-use polykern_core::v1;
+use polykern::{ArgInfo, ArgKind, FieldInfo, GlobalInfo, KernelInfo, KernelLimits};
+use polykern_core::{layout, v1};
 use serde::Serialize;
 
 use super::Document;
@@ -41,6 +41,17 @@ struct Arg<'a> {
     access: Option<v1::Access>,
     restrict: bool,
     volatile: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fields: Vec<Field>,
+}
+
+#[derive(Serialize)]
+struct Field {
+    name: String,
+    r#type: String,
+    offset: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fields: Vec<Field>,
 }
 
 #[derive(Serialize)]
@@ -94,7 +105,20 @@ impl<'a> Arg<'a> {
             access: info.access.map(Into::into),
             restrict: info.is_restrict,
             volatile: info.is_volatile,
+            fields: layout::of_parameter(info).as_ref().map(Field::all_of).unwrap_or_default(),
         }
+    }
+}
+
+impl Field {
+    fn all_of(record: &FieldInfo) -> Vec<Self> {
+        let field = |info: FieldInfo| Self {
+            r#type: info.type_name(),
+            offset: info.offset,
+            fields: Self::all_of(&info),
+            name: info.name,
+        };
+        layout::members(record).into_iter().map(field).collect()
     }
 }
 

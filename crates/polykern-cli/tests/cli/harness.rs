@@ -14,7 +14,8 @@ macro_rules! embed {
     };
 }
 
-const KERNELS: &[(&str, &[u8])] = &embed!("kernels": "portable.pk", "native.cl", "native.cu");
+const KERNELS: &[(&str, &[u8])] =
+    &embed!("kernels": "portable.pk", "native.cl", "native.cu", "structs.pk");
 
 /// Inputs and expected results, all saved by NumPy. Those named after a type hold the same array,
 /// `arange(24).reshape(2, 3, 4) * 5 % 24`, and `doubled` is twice that.
@@ -23,7 +24,8 @@ const ARRAYS: &[(&str, &[u8])] = &embed!("arrays":
     "complex_big_endian.npy", "conjugated.npy", "doubled.npy", "empty.npy", "f16.npy", "f32.npy",
     "f32_big_endian.npy", "f32_fortran.npy", "f32_version_3.npy", "f64_big_endian_fortran.npy",
     "i64.npy", "mask.npy", "objects.npy", "points.npy", "points_moved.npy", "scalar.npy",
-    "tenths.npy", "text.npy", "u8.npy"
+    "stars.npy", "stars_with_mass.npy", "steps_signed.npy", "steps_swapped.npy", "tenths.npy",
+    "text.npy", "u8.npy"
 );
 
 /// The id and language of every device. There is at least one.

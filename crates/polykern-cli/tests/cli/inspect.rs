@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 use crate::harness::{Folder, devices, finish};
 
 /// Every device, and an architecture with no device.
-fn places() -> impl Iterator<Item = String> {
+pub(crate) fn places() -> impl Iterator<Item = String> {
     let devices = devices().into_iter().map(|(id, _)| format!("--device {id}"));
     devices.chain(["--target sm_90".to_owned()])
 }
 
-fn kernel<'a>(report: &'a Value, name: &str) -> &'a Value {
+pub(crate) fn kernel<'a>(report: &'a Value, name: &str) -> &'a Value {
     let mut kernels = report["kernels"].as_array().unwrap().iter();
     kernels.find(|kernel| kernel["name"] == name).unwrap_or_else(|| panic!("{report:#}"))
 }

@@ -16,4 +16,5 @@ mod projects;
 mod qrng;
 mod run;
 mod streams;
+mod structs;
 mod subdivide;

@@ -21,7 +21,7 @@ fn file(header: &str, data: &[u8]) -> Vec<u8> {
 }
 
 /// A file in C order.
-fn array(dtype: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+pub(crate) fn array(dtype: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     file(&format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': {shape}}}"), data)
 }
 
@@ -71,10 +71,10 @@ fn a_mask_counts_as_zeros_and_ones() {
 #[test]
 fn a_latin_1_field_name_is_read_and_kept() {
     let folder = Folder::new();
-    let header = b"{'descr': [('\xe9', '<f4', (3,))], 'fortran_order': False, 'shape': (1,)}\n";
+    let header = b"{'descr': [('\xe9', '<f4', (2,))], 'fortran_order': False, 'shape': (1,)}\n";
     let start = [b"\x93NUMPY\x01\x00".as_slice(), &[header.len() as u8, 0]].concat();
-    folder.write("in.npy", [&start[..], header, &[0; 12]].concat());
-    folder.stdout("run portable.pk grow --exact 1 bodies=in.npy by=body.npy --save bodies=out.npy");
+    folder.write("in.npy", [&start[..], header, &[0; 8]].concat());
+    folder.stdout("run structs.pk widen --exact 1 ranges=in.npy --save ranges=out.npy");
     let saved = fs::read(folder.path("out.npy")).unwrap();
     assert_eq!(saved[6], 3, "only version 3 is in UTF-8");
     assert!(String::from_utf8_lossy(&saved).contains("('é', '<f4'"));

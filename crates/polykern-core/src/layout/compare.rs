@@ -4,7 +4,7 @@
 use std::iter::successors;
 
 use super::names::{folded, is_padding, is_position};
-use crate::{FieldInfo, Scalar, Type};
+use crate::{FieldInfo, Scalar};
 
 /// Why a type cannot stand for the kernel's.
 #[derive(Debug)]
@@ -33,6 +33,11 @@ pub fn compare(kernel: &FieldInfo, given: &FieldInfo) -> Verdict {
         return Err(Difference { offset: size.min(given.end()), problem });
     }
     Ok(())
+}
+
+/// The field that holds a byte, as `` `cells[2].mass` ``.
+pub fn label_at(whole: &FieldInfo, offset: usize) -> String {
+    Place::whole(whole).label_at(offset)
 }
 
 /// A field, with its offset in the outermost struct.
@@ -90,7 +95,6 @@ impl<'a> Place<'a> {
         self.path_to(offset).any(|it| test(&it.field.name))
     }
 
-    /// The field that holds a byte, as `` `cells[2].mass` ``.
     fn label_at(self, offset: usize) -> String {
         let mut label = String::new();
         for place in self.path_to(offset) {
@@ -124,19 +128,10 @@ impl<'a> Place<'a> {
         Ok(())
     }
 
-    /// A leaf's type of number, and how many of them an element has.
-    fn numbers(self) -> Option<(Scalar, usize)> {
-        match self.field.element {
-            Type::Scalar(scalar) => Some((scalar, 1)),
-            Type::Vector(scalar, lanes) => Some((scalar, lanes.into())),
-            _ => None,
-        }
-    }
-
     /// Whether a byte of this leaf lies after the last lane of a vector.
     fn pads(self, offset: usize) -> bool {
         let within = offset - self.element_start(self.index_of(offset));
-        self.numbers().is_some_and(|(scalar, lanes)| within >= scalar.size() * lanes)
+        self.field.numbers().is_some_and(|(scalar, lanes)| within >= scalar.size() * lanes)
     }
 }
 
@@ -215,7 +210,7 @@ fn check_is_kept(kernel: Place<'_>, given: Place<'_>, own: Place<'_>) -> Verdict
 
 /// Refuses a number of `expected` that the host lacks, or has as another type.
 fn check_numbers(kernel: Place<'_>, given: Place<'_>, expected: Place<'_>) -> Verdict {
-    let Some((scalar, _)) = expected.numbers() else { return Ok(()) };
+    let Some((scalar, _)) = expected.field.numbers() else { return Ok(()) };
     let holds_nothing = kernel.has_name_at(expected.start, is_padding);
     let (size, mut offset) = (scalar.size(), expected.start);
     while offset < expected.end() {
@@ -248,5 +243,5 @@ fn has_number_at(leaf: Place<'_>, offset: usize, scalar: Scalar) -> bool {
     let is_alike = |(own, _): (Scalar, usize)| {
         stored(own) == stored(scalar) && (offset - leaf.start).is_multiple_of(own.size())
     };
-    offset + scalar.size() <= leaf.end() && leaf.numbers().is_none_or(is_alike)
+    offset + scalar.size() <= leaf.end() && leaf.field.numbers().is_none_or(is_alike)
 }

@@ -78,6 +78,11 @@ impl Declarations {
         self.type_of(field).0
     }
 
+    /// Declares a struct that has been [named](Self::name), even if it has an existing type's name.
+    pub fn declare_struct(&mut self, record: &FieldInfo) {
+        self.struct_for(record);
+    }
+
     /// With its alignment.
     fn type_of(&mut self, field: &FieldInfo) -> (String, usize) {
         let size = field.element_size;
@@ -131,9 +136,9 @@ impl Declarations {
 }
 
 fn widest_number(field: &FieldInfo) -> usize {
-    match field.element {
-        Type::Scalar(scalar) | Type::Vector(scalar, _) => scalar.size(),
-        _ => field.fields.iter().map(widest_number).max().unwrap_or(1),
+    match field.numbers() {
+        Some((scalar, _)) => scalar.size(),
+        None => field.fields.iter().map(widest_number).max().unwrap_or(1),
     }
 }
 

@@ -6,7 +6,7 @@ mod declare;
 mod names;
 mod table;
 
-pub use self::compare::{Difference, compare};
+pub use self::compare::{Difference, compare, label_at};
 pub use self::declare::{Declaration, Declarations, Member};
 pub use self::names::{is_padding, members};
 pub use self::table::{rows, side_by_side};
@@ -37,6 +37,14 @@ pub fn array(item: FieldInfo, len: usize) -> FieldInfo {
 /// A type in its place in a struct.
 pub fn field(name: &str, offset: usize, ty: FieldInfo) -> FieldInfo {
     FieldInfo { name: name.to_owned(), offset, ..ty }
+}
+
+/// Whether two are the same but for the names of their structs, on which compilers differ.
+pub fn is_alike(a: &FieldInfo, b: &FieldInfo) -> bool {
+    let facts =
+        |it: &FieldInfo| (it.offset, it.element_size, it.len, it.numbers(), it.fields.len());
+    (&a.name, facts(a)) == (&b.name, facts(b))
+        && a.fields.iter().zip(&b.fields).all(|(a, b)| is_alike(a, b))
 }
 
 fn element(element: Type, element_size: usize) -> FieldInfo {

@@ -78,9 +78,9 @@ fn each_number_has_its_type_and_its_place() {
     let expected = "the kernel's `a` has f32 at byte 0, but `a` is u32 at byte 0";
     differs(&flat(F32, "a"), &flat(U32, "a"), expected);
     differs(&flat(I32, "a"), &flat(U32, "a"), "has i32");
-    let shifted = of(8, &[("a", 0, number(U8)), ("b", 1, number(F32))]);
+    let shifted = of(8, &[("a", 0, number(U8)), ("1", 1, number(F32))]);
     let aligned = of(8, &[("c", 0, number(U8)), ("0", 2, number(F32))]);
-    differs(&aligned, &shifted, "has f32 at byte 2, but `b` is f32 at byte 1");
+    differs(&aligned, &shifted, "has f32 at byte 2, but `1` is f32 at byte 1");
     differs(&flat(F32, "a b"), &flat(F32, "a"), "`b` has f32 at byte 4, but there is no field");
     differs(&flat(F32, "a"), &flat(F32, "a b"), "it has 8 bytes, but the kernel's S has 4");
     let halved = of(8, &[("a", 0, record("A", 4, Vec::new())), ("b", 4, number(U32))]);

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use polykern::{ArgInfo, ArgKind, Buffer, Bytes, Grid, Kernel, Local, Null, Queue, Untyped};
+use polykern_core::layout;
 
 use super::array_file::ArrayFile;
 use super::contents::Contents;
@@ -57,23 +58,36 @@ impl Argument {
                 Self::Buffer(DeviceArray { buffer, header: element.header(shape)?, element })
             }
             (Value::Numbers(numbers), ArgKind::Value | Pointer | Unknown) => {
-                let (header, data) = element.parse(numbers)?;
-                let data = element.pad(data);
-                let mut argument = Self::with_room_for(header, element, parameter, queue)?;
-                argument.write(0, &data, queue)?;
-                argument
+                Self::holding(element.parse(numbers)?, element, parameter, queue)?
+            }
+            (Value::Structs(literal), ArgKind::Value | Pointer | Unknown) => {
+                Self::holding(element.parse_structs(literal)?, element, parameter, queue)?
             }
             (Value::File(path), ArgKind::Value | Pointer | Unknown) => {
                 let file = ArrayFile::open(path, &element)?;
                 let argument = Self::with_room_for(file.header.clone(), element, parameter, queue)?;
                 return Ok((argument, Some(file)));
             }
-            (_, ArgKind::Value | Unknown) => bail!("expected a number, a list or FILE.npy"),
+            (_, ArgKind::Value | Unknown) => {
+                bail!("expected a number, a list, a struct or FILE.npy")
+            }
             (_, Pointer) => bail!("expected a list, FILE.npy, zeros:COUNT or null"),
             (_, ArgKind::Local) => bail!("expected local:COUNT"),
             _ => bail!("the command line has no value of this kind"),
         };
         Ok((argument, None))
+    }
+
+    fn holding(
+        (header, data): (Header, Vec<u8>),
+        element: Element,
+        parameter: &ArgInfo,
+        queue: &Queue,
+    ) -> Result<Self> {
+        let data = element.pad(data);
+        let mut argument = Self::with_room_for(header, element, parameter, queue)?;
+        argument.write(0, &data, queue)?;
+        Ok(argument)
     }
 
     fn with_room_for(
@@ -158,10 +172,12 @@ pub(super) struct DeviceArray {
 impl DeviceArray {
     pub(super) fn download(&self, queue: &Queue) -> Result<Contents> {
         let data = self.element.unpad(queue.download(&self.buffer)?);
-        let scalar = match self.element {
-            Element::Lanes { scalar, .. } => Some(scalar),
-            Element::Opaque { .. } => self.header.scalar(),
+        let bytes = || layout::record("bytes", self.header.item_size(), Vec::new());
+        let item = match &self.element {
+            Element::Lanes { scalar, .. } => layout::number(*scalar),
+            Element::Struct(record) => record.clone(),
+            Element::Opaque { .. } => self.header.scalar().map_or_else(bytes, layout::number),
         };
-        Ok(Contents { header: self.header.clone(), data, scalar })
+        Ok(Contents { header: self.header.clone(), data, item })
     }
 }

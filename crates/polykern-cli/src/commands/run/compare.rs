@@ -1,8 +1,12 @@
 //! How far apart the results of several devices are.
 
 use std::io::Write;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::Range;
 
 use anyhow::Result;
+use polykern::FieldInfo;
+use polykern_core::layout;
 
 use super::Outcome;
 use super::contents::Contents;
@@ -35,27 +39,58 @@ fn verdict(versions: &[Version]) -> String {
         for &(second_device, second) in &versions[index + 1..] {
             let devices = format!("{first_device} and {second_device}");
             let (a, b) = (&first.data, &second.data);
-            if first.scalar != second.scalar || a.len() != b.len() {
+            let ty = &first.item;
+            if !layout::is_alike(ty, &second.item) || a.len() != b.len() {
                 return format!("its type differs between {devices}");
             }
-            let Some(scalar) = first.scalar else {
-                let Some(byte) = a.iter().zip(b).position(|(a, b)| a != b) else { continue };
-                let item = byte / first.header.item_size();
-                return format!("the bytes of item {item} differ between {devices}");
-            };
-            let pairs = Number::decode_all(a, scalar).zip(Number::decode_all(b, scalar));
-            for (item, (a, b)) in pairs.enumerate() {
-                let distance = a.distance(b);
-                if distance > largest.0 {
-                    let size = Number::Double(distance);
-                    let sides = format!("{a} on {first_device}, {b} on {second_device}");
-                    largest =
-                        (distance, format!("largest difference {size} at item {item}: {sides}"));
+            let place = |offset: usize| {
+                let (item, within) = (offset / ty.element_size, offset % ty.element_size);
+                match ty.fields.is_empty() {
+                    true => format!("item {item}"),
+                    false => format!("item {item}, field {}", layout::label_at(ty, within)),
                 }
+            };
+            let outcome = visit_leaves(ty, 0..a.len(), &mut |leaf, bytes| {
+                let (start, a, b) = (bytes.start, &a[bytes.clone()], &b[bytes]);
+                let Some((scalar, lanes)) = leaf.numbers() else {
+                    return if a == b { Continue(()) } else { Break(start) };
+                };
+                let pairs = Number::decode_all(a, scalar).zip(Number::decode_all(b, scalar));
+                for (a, b) in pairs.take(lanes) {
+                    let distance = a.distance(b);
+                    if distance > largest.0 {
+                        let (size, place) = (Number::Double(distance), place(start));
+                        let sides = format!("{a} on {first_device}, {b} on {second_device}");
+                        largest =
+                            (distance, format!("largest difference {size} at {place}: {sides}"));
+                    }
+                }
+                Continue(())
+            });
+            if let Break(offset) = outcome {
+                return format!("the bytes of {} differ between {devices}", place(offset));
             }
         }
     }
     largest.1
+}
+
+/// Visits each number, vector and union of the elements in `bytes`. Padding holds nothing to compare.
+fn visit_leaves(
+    ty: &FieldInfo,
+    bytes: Range<usize>,
+    visit: &mut impl FnMut(&FieldInfo, Range<usize>) -> ControlFlow<usize>,
+) -> ControlFlow<usize> {
+    for start in bytes.step_by(ty.element_size) {
+        if ty.fields.is_empty() {
+            visit(ty, start..start + ty.element_size)?;
+        }
+        for field in &ty.fields {
+            let start = start + field.offset;
+            visit_leaves(field, start..start + field.size(), visit)?;
+        }
+    }
+    Continue(())
 }
 
 #[cfg(test)]
@@ -71,7 +106,7 @@ mod tests {
         let contents = lists.iter().map(|list| {
             let numbers: Vec<_> = list.split(',').map(str::to_owned).collect();
             let (header, data) = element.parse(&numbers).unwrap();
-            Contents { header, data, scalar: Some(scalar) }
+            Contents { header, data, item: layout::number(scalar) }
         });
         let contents: Vec<_> = contents.collect();
         let versions: Vec<_> = ["a", "b", "c"].into_iter().zip(&contents).collect();
@@ -81,6 +116,30 @@ mod tests {
     #[test]
     fn the_widest_pair_of_devices_is_named() {
         check(Scalar::F32, &["1,5", "1.5,4", "1,7"], "3 at item 1: 4 on b, 7 on c");
+    }
+
+    #[test]
+    fn structs_are_compared_by_field_without_their_padding() {
+        let fields = vec![
+            layout::field("cell", 0, layout::array(layout::number(Scalar::U8), 2)),
+            layout::field("either", 3, layout::record("U", 1, Vec::new())),
+        ];
+        let item = layout::record("S", 4, fields);
+        let header = Element::Struct(item.clone()).header(&[2]).unwrap();
+        let of = |data: [u8; 8]| Contents {
+            header: header.clone(),
+            data: data.into(),
+            item: item.clone(),
+        };
+        let against_zeros = |data| verdict(&[("a", &of([0; 8])), ("b", &of(data))]);
+        assert_eq!(
+            against_zeros([1, 0, 99, 0, 0, 2, 99, 0]),
+            "largest difference 2 at item 1, field `cell[1]`: 0 on a, 2 on b"
+        );
+        assert_eq!(
+            against_zeros([0, 0, 0, 0, 0, 0, 0, 1]),
+            "the bytes of item 1, field `either` differ between a and b"
+        );
     }
 
     #[test]

@@ -4,22 +4,23 @@ use std::fmt;
 use std::io::Write;
 
 use anyhow::Result;
-use polykern::Scalar;
+use polykern::{FieldInfo, Scalar, Type};
 
+use super::struct_text;
 use crate::npy::{self, Header};
 use crate::number::Number;
 
-/// It displays as a flat list: of numbers, or of each struct's bytes.
+/// It displays as a flat list: of numbers, or of structs.
 pub(super) struct Contents {
     pub(super) header: Header,
     pub(super) data: Vec<u8>,
-    /// The type of the numbers in it, unless it holds structs.
-    pub(super) scalar: Option<Scalar>,
+    /// The type of each number or struct in it.
+    pub(super) item: FieldInfo,
 }
 
 impl Contents {
     pub(super) fn save(&self, out: &mut dyn Write) -> Result<()> {
-        if self.scalar != Some(Scalar::Bf16) {
+        if self.item.element != Type::Scalar(Scalar::Bf16) {
             self.header.write(out)?;
             return Ok(out.write_all(&self.data)?);
         }
@@ -38,19 +39,6 @@ impl Contents {
 
 impl fmt::Display for Contents {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let separator = |index| if index == 0 { "" } else { ", " };
-        f.write_str("[")?;
-        if let Some(scalar) = self.scalar {
-            for (index, number) in Number::decode_all(&self.data, scalar).enumerate() {
-                write!(f, "{}{number}", separator(index))?;
-            }
-        } else {
-            for (index, item) in self.data.chunks(self.header.item_size()).enumerate() {
-                write!(f, "{}<", separator(index))?;
-                item.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
-                f.write_str(">")?;
-            }
-        }
-        f.write_str("]")
+        struct_text::write_list(f, &self.item, &self.data)
     }
 }

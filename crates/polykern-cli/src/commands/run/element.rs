@@ -1,9 +1,12 @@
 //! How a parameter's elements lie in memory, and how numbers and arrays become such elements.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use npyz::{DType, TypeChar};
-use polykern::{ArgInfo, ArgKind, Scalar, Type};
+use polykern::{ArgInfo, ArgKind, FieldInfo, Scalar, Type};
+use polykern_core::layout;
 
+use super::literal::Literal;
+use super::{struct_dtype, struct_text};
 use crate::npy::{self, Header};
 use crate::number::Number;
 
@@ -12,7 +15,9 @@ use crate::number::Number;
 pub(super) enum Element {
     /// A number or a vector. On the device, three lanes may take the `size` of four.
     Lanes { scalar: Scalar, lanes: usize, size: usize },
-    /// A struct, or anything else whose insides are unknown. Its bytes pass through unchanged.
+    /// A struct whose fields are known.
+    Struct(FieldInfo),
+    /// A union, or anything else whose insides are unknown. Its bytes pass through unchanged.
     Opaque { name: String, size: Option<usize> },
 }
 
@@ -23,7 +28,10 @@ impl Element {
         let (scalar, lanes) = match parameter.element {
             Type::Scalar(scalar) => (scalar, 1),
             Type::Vector(scalar, lanes) => (scalar, lanes.into()),
-            ref other => return Self::Opaque { name: other.to_string(), size },
+            ref other => {
+                let opaque = || Self::Opaque { name: other.to_string(), size };
+                return layout::of_parameter(parameter).map_or_else(opaque, Self::Struct);
+            }
         };
         Self::Lanes { scalar, lanes, size: size.unwrap_or(scalar.size() * lanes) }
     }
@@ -32,6 +40,7 @@ impl Element {
     pub(super) fn size(&self) -> Result<usize> {
         match self {
             Self::Lanes { size, .. } | Self::Opaque { size: Some(size), .. } => Ok(*size),
+            Self::Struct(record) => Ok(record.element_size),
             Self::Opaque { name, .. } => bail!("its elements ({name}) have no known size"),
         }
     }
@@ -44,6 +53,9 @@ impl Element {
                 shape.extend((lanes > 1).then_some(lanes as u64));
                 npy::dtype_of(scalar).or(npy::plain(TypeChar::RawData, scalar.size()))
             }
+            Self::Struct(ref record) => struct_dtype::dtype_of(record)
+                .filter(npy::can_be_read)
+                .or(npy::plain(TypeChar::RawData, record.element_size)),
             Self::Opaque { .. } => npy::plain(TypeChar::RawData, self.size()?),
         };
         Ok(Header { dtype: dtype.context("NumPy has no such type")?, shape })
@@ -53,6 +65,11 @@ impl Element {
     pub(super) fn parse(&self, numbers: &[String]) -> Result<(Header, Vec<u8>)> {
         let (scalar, lanes) = match self {
             Self::Lanes { scalar, lanes, .. } => (*scalar, *lanes),
+            Self::Struct(record) => bail!(
+                "numbers cannot fill its type ({}); write {} or give a .npy file",
+                record.element,
+                struct_text::pattern(record)
+            ),
             Self::Opaque { name, .. } => {
                 bail!("numbers cannot fill its type ({name}); give a .npy file")
             }
@@ -63,6 +80,18 @@ impl Element {
             Number::parse(text, scalar)?.encode(scalar, &mut data);
         }
         Ok((self.header(&[numbers.len() / lanes])?, data))
+    }
+
+    /// Reads one struct after another.
+    pub(super) fn parse_structs(&self, literal: &Literal) -> Result<(Header, Vec<u8>)> {
+        let data = match self {
+            Self::Struct(record) => struct_text::encode(record, literal)?,
+            Self::Lanes { scalar, .. } => bail!("expected numbers ({scalar}), got a struct"),
+            Self::Opaque { name, .. } => {
+                bail!("its type ({name}) has no known fields; give a .npy file")
+            }
+        };
+        Ok((self.header(&[data.len() / self.size()?])?, data))
     }
 
     /// The header that a file's array has as such elements, if its dtype and shape suit them.
@@ -84,22 +113,12 @@ impl Element {
                 );
                 return Ok(Header { dtype: self.header(&[])?.dtype, shape: shape.clone() });
             }
-            Self::Opaque { ref name, size: Some(size) } => {
-                let item = file.item_size();
-                let row = shape.last().map(|&row| row.saturating_mul(item as u64));
-                let fits = match dtype {
-                    DType::Record(_) => item == size,
-                    _ if item == 1 => {
-                        file.len().is_multiple_of(size as u64) && rows_line_up(shape, size)
-                    }
-                    _ => item == size || row == Some(size as u64),
-                };
-                ensure!(
-                    fits,
-                    "{name} has {size} bytes, but the array has items of {item} bytes in shape \
-                     {shape:?}; a structured dtype needs align=True to match a C struct"
-                );
+            Self::Struct(ref record) => {
+                check_size(file, &record.element.to_string(), record.element_size)
+                    .map_err(|error| anyhow!("{error}{}", struct_dtype::advice(record)))?;
+                struct_dtype::check(record, file)?;
             }
+            Self::Opaque { ref name, size: Some(size) } => check_size(file, name, size)?,
             Self::Opaque { size: None, .. } => {}
         }
         Ok(file.clone())
@@ -168,6 +187,23 @@ impl Element {
         let Self::Lanes { scalar, lanes, size } = *self else { return None };
         Some((scalar.size() * lanes, size)).filter(|(used, size)| used < size)
     }
+}
+
+/// Checks that the items, the rows or the bytes of an array make whole structs of `size` bytes.
+fn check_size(file: &Header, name: &str, size: usize) -> Result<()> {
+    let (Header { dtype, shape }, item) = (file, file.item_size());
+    let row = shape.last().map(|&row| row.saturating_mul(item as u64));
+    let fits = match dtype {
+        DType::Record(_) => item == size,
+        _ if item == 1 => file.len().is_multiple_of(size as u64) && rows_line_up(shape, size),
+        _ => item == size || row == Some(size as u64),
+    };
+    ensure!(
+        fits,
+        "{name} has {size} bytes, but the array has items of {item} bytes in shape {shape:?}; a \
+         structured dtype needs align=True to match a C struct"
+    );
+    Ok(())
 }
 
 fn whole_vectors(count: u64, lanes: usize) -> Result<()> {

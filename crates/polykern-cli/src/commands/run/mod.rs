@@ -6,7 +6,10 @@ mod compare;
 mod contents;
 mod element;
 mod grid;
+mod literal;
 mod names;
+mod struct_dtype;
+mod struct_text;
 mod value;
 
 use std::path::PathBuf;
@@ -23,12 +26,13 @@ use crate::output::{self, Stdout};
 
 const VALUES: &str = "\
 Each VALUE gets its type from the kernel's signature:
-  2.5          a number
-  1,2,3        a buffer, or the lanes of a vector
-  FILE.npy     a buffer, a number or a struct, as NumPy saved it
-  zeros:COUNT  a buffer of zeros; zeros:ROWS,COLUMNS gives it a shape
-  local:COUNT  local memory
-  null         a null pointer";
+  2.5           a number
+  1,2,3         a buffer, or the lanes of a vector
+  {dt=0.1,n=3}  a struct; '{n=1},{n=2}' is a buffer of them
+  FILE.npy      a buffer, a number or a struct, as NumPy saved it
+  zeros:COUNT   a buffer of zeros; zeros:ROWS,COLUMNS gives it a shape
+  local:COUNT   local memory
+  null          a null pointer";
 
 #[derive(clap::Args)]
 #[command(after_help = VALUES)]
@@ -38,8 +42,8 @@ pub(crate) struct Options {
     /// The kernel's name in the source
     kernel: String,
     /// A value for each parameter, by name or by position from 1
-    #[arg(value_name = "NAME=VALUE", value_parser = named_value)]
-    values: Vec<(String, Value)>,
+    #[arg(value_name = "NAME=VALUE", value_parser = named_text)]
+    values: Vec<(String, String)>,
     #[command(flatten)]
     device: DeviceOption,
     /// Print a buffer afterwards
@@ -54,8 +58,8 @@ pub(crate) struct Options {
     source: SourceOptions,
 }
 
-fn named_value(text: &str) -> Result<(String, Value)> {
-    named(text).and_then(|(name, value)| Ok((name, value.parse()?)))
+fn named_text(text: &str) -> Result<(String, String)> {
+    named(text).map(|(name, value)| (name, value.to_owned()))
 }
 
 fn named_path(text: &str) -> Result<(String, PathBuf)> {
@@ -75,16 +79,18 @@ struct Outcome {
 
 impl Options {
     pub(crate) fn run(self, out: &mut Stdout) -> Result<()> {
-        if let Some(name) = repeated(self.values.iter().map(|(name, _)| name)) {
+        let values =
+            value::parse_all(&self.values).map_err(|error| Usage(output::explain(&error)))?;
+        if let Some(name) = repeated(values.iter().map(|(name, _)| name)) {
             bail!(Usage(format!("`{name}` is given more than once")));
         }
         let files = self.files()?;
         let source = self.source.load(&self.file)?;
         if !self.device.is_all() {
-            let outcome = self.run_on(&self.device.open_for(&source)?, &source)?;
+            let outcome = self.run_on(&self.device.open_for(&source)?, &source, &values)?;
             return self.report(&outcome, &files, out);
         }
-        let outcomes = self.run_everywhere(&source)?;
+        let outcomes = self.run_everywhere(&source, &values)?;
         self.report(&outcomes[0], &files, out)?;
         out.until_unread(|out| compare::report(&outcomes, out))
     }
@@ -98,7 +104,7 @@ impl Options {
     }
 
     /// Runs on each device that can, which is at least one.
-    fn run_everywhere(&self, source: &Source) -> Result<Vec<Outcome>> {
+    fn run_everywhere(&self, source: &Source, values: &[(String, Value)]) -> Result<Vec<Outcome>> {
         let mut outcomes = Vec::new();
         let devices = self.device.matches()?;
         let progress = output::progress("running", devices.len());
@@ -108,7 +114,11 @@ impl Options {
                 progress.suspend(|| output::note(format_args!("skipped: {reason}")));
                 continue;
             }
-            match found.open().map_err(Into::into).and_then(|device| self.run_on(&device, source)) {
+            match found
+                .open()
+                .map_err(Into::into)
+                .and_then(|device| self.run_on(&device, source, values))
+            {
                 Ok(outcome) => outcomes.push(outcome),
                 Err(error) if is_unsupported(&error) => {
                     progress.suspend(|| {
@@ -126,7 +136,12 @@ impl Options {
         Ok(outcomes)
     }
 
-    fn run_on(&self, device: &Device, source: &Source) -> Result<Outcome> {
+    fn run_on(
+        &self,
+        device: &Device,
+        source: &Source,
+        values: &[(String, Value)],
+    ) -> Result<Outcome> {
         let module = device.compile(source)?;
         if !module.log().trim().is_empty() {
             output::note(module.log());
@@ -134,7 +149,7 @@ impl Options {
         let kernel = module.kernel(&self.kernel)?;
         let (info, queue) = (kernel.info(), device.queue());
 
-        let arguments = argument::prepare(&queue, &kernel, &names::in_order(info, &self.values)?)?;
+        let arguments = argument::prepare(&queue, &kernel, &names::in_order(info, values)?)?;
         let buffer = |name: &String| {
             let buffer = arguments[names::position(info, name)?].buffer();
             buffer.with_context(|| format!("`{name}` is no buffer, so it has no result to show"))
