@@ -3,12 +3,19 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use polykern_core::{Diagnostic, Error, Language, Result, Severity};
+use polykern_core::{Diagnostic, Language, Result, Severity};
 use polykern_project::{Project, Target};
 
-/// Gives the first fault, and has `tell` pass each message on to cargo, once.
-pub(crate) fn check(project: &Project, folder: &Path, mut tell: impl FnMut(String)) -> Result<()> {
-    let (mut told, mut outcome) = (BTreeSet::new(), Ok(()));
+use crate::signatures::{self, Signature};
+
+/// Gives the signatures that were read or else the first fault, and has `tell` pass each message on
+/// to cargo, once.
+pub(crate) fn check(
+    project: &Project,
+    folder: &Path,
+    mut tell: impl FnMut(String),
+) -> Result<Vec<Signature>> {
+    let (mut told, mut outcome, mut signatures) = (BTreeSet::new(), Ok(()), Vec::new());
     let mut report = |diagnostics: &[Diagnostic], is_fatal: bool| {
         for Diagnostic { severity, file, line, message, .. } in diagnostics {
             let level = if is_fatal && *severity == Severity::Error { "error" } else { "warning" };
@@ -28,25 +35,25 @@ pub(crate) fn check(project: &Project, folder: &Path, mut tell: impl FnMut(Strin
         let plan = project.plan(&target, &project.values_for(&target))?;
         for unit in &plan.units {
             let checked = match unit.source.examine() {
-                None | Some((_, true)) => Ok(()),
+                None | Some((Err(_), true)) => Ok(()),
                 Some((Err(error), false)) => {
                     report(error.diagnostics(), true);
                     Err(error)
                 }
-                Some((Ok(translation), false)) => {
+                Some((Ok(translation), is_native)) => {
+                    let found = signatures::in_unit(project, &plan, unit, &translation.interface);
+                    signatures.extend_from_slice(&found);
+                    if is_native {
+                        continue;
+                    }
                     report(&Diagnostic::from_log(&translation.log), false);
-                    let kernels = &translation.interface.kernels;
-                    unit.kernels.iter().try_for_each(|&index| {
-                        let entry = plan.kernels[index].as_ref().map(|it| &it.entry);
-                        let found = kernels.iter().find(|it| Some(&it.name) == entry);
-                        found.map_or(Ok::<_, Error>(()), |it| project.kernels()[index].check(it))
-                    })
+                    found.iter().try_for_each(|it| project.kernels()[it.kernel].check(&it.info))
                 }
             };
             outcome = outcome.and(checked);
         }
     }
-    outcome
+    outcome.map(|()| signatures)
 }
 
 #[cfg(test)]

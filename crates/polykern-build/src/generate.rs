@@ -1,4 +1,4 @@
-//! The generated module: `KernelId`, `Params` and `Kernels`.
+//! The generated module: `KernelId`, `Params`, the structs and `Kernels`.
 
 use polykern_core::{Result, error};
 use polykern_project::{Param, Project, Value};
@@ -7,16 +7,28 @@ use quote::quote;
 
 use crate::launcher::launcher;
 use crate::names;
+use crate::structs::Structs;
 
 /// The module's text. `embedded` and `prebuilt` name the files beside it that hold the project and
 /// its compiled code.
-pub(crate) fn module(project: &Project, embedded: &str, prebuilt: Option<&str>) -> Result<String> {
-    let items = [kernel_id(project), params(project), kernels(project, embedded, prebuilt)?];
+pub(crate) fn module(
+    project: &Project,
+    structs: &Structs,
+    embedded: &str,
+    prebuilt: Option<&str>,
+) -> Result<String> {
+    let items = [
+        kernel_id(project),
+        params(project),
+        structs.items()?,
+        kernels(project, structs, embedded, prebuilt)?,
+    ];
     let mut file: syn::File = syn::parse2(quote!(#(#items)*))
         .map_err(|cause| error!(Invalid, "the manifest gives no valid Rust").caused_by(cause))?;
     // The user cannot fix generated code, and need not use or export all of it.
     let allow: Vec<syn::Attribute> = syn::parse_quote! {
-        #[allow(dead_code, non_snake_case, unreachable_pub, unused_variables)]
+        #[allow(dead_code, non_camel_case_types, non_snake_case)]
+        #[allow(private_interfaces, unreachable_pub, unused_variables)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
     };
     for item in &mut file.items {
@@ -116,7 +128,12 @@ fn params(project: &Project) -> TokenStream {
     }
 }
 
-fn kernels(project: &Project, embedded: &str, prebuilt: Option<&str>) -> Result<TokenStream> {
+fn kernels(
+    project: &Project,
+    structs: &Structs,
+    embedded: &str,
+    prebuilt: Option<&str>,
+) -> Result<TokenStream> {
     let registry = match prebuilt {
         None => quote!(::polykern::Registry::with_values(device, project, &params.to_values())?),
         // Sound, as the build script named this file as the output of `polykern compile`.
@@ -132,7 +149,7 @@ fn kernels(project: &Project, embedded: &str, prebuilt: Option<&str>) -> Result<
             }
         }),
     };
-    let launchers = project.kernels().iter().map(|kernel| launcher(project, kernel));
+    let launchers = project.kernels().iter().map(|kernel| launcher(structs, kernel));
     let launchers = launchers.collect::<Result<Vec<_>>>()?;
     Ok(quote! {
         /// The kernels on one device, with a typed launcher for each. Clones share compiled code.

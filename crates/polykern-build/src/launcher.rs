@@ -1,20 +1,21 @@
 //! One kernel's typed launcher.
 
-use polykern_core::{Result, Scalar, Type, bail, error};
-use polykern_project::{ArgType, KernelSpec, Project};
+use polykern_core::{Result, Scalar, Type, bail};
+use polykern_project::{ArgType, KernelSpec};
 use proc_macro2::{Ident, Literal, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{format_ident, quote};
 
 use crate::names;
+use crate::structs::Structs;
 
-pub(crate) fn launcher(project: &Project, kernel: &KernelSpec) -> Result<TokenStream> {
+pub(crate) fn launcher(structs: &Structs, kernel: &KernelSpec) -> Result<TokenStream> {
     let mut names = Vec::new();
     for arg in &kernel.args {
         names.push(names::unused(&names::argument(&arg.name), &names));
     }
     let (mut types, mut values) = (Vec::new(), Vec::new());
     for (arg, name) in kernel.args.iter().zip(&names) {
-        let element = arg.ty.element().map(|element| element_type(project, kernel, element));
+        let element = arg.ty.element().map(|element| element_type(structs, kernel, element));
         let (ty, value) = parameter(name, &arg.ty, element.transpose()?)?;
         types.push(ty);
         values.push(value);
@@ -72,7 +73,7 @@ fn parameter(
     })
 }
 
-fn element_type(project: &Project, kernel: &KernelSpec, element: &Type) -> Result<TokenStream> {
+fn element_type(structs: &Structs, kernel: &KernelSpec, element: &Type) -> Result<TokenStream> {
     Ok(match element {
         Type::Scalar(scalar) => scalar_type(*scalar),
         Type::Vector(scalar, lanes) => {
@@ -80,13 +81,7 @@ fn element_type(project: &Project, kernel: &KernelSpec, element: &Type) -> Resul
                 (scalar_type(*scalar), Literal::u8_unsuffixed(kernel.stored_lanes(*lanes)));
             quote!([#scalar; #lanes])
         }
-        Type::Struct(name) => {
-            let path = &project.types()[name];
-            let parsed = syn::parse_str::<syn::Path>(path);
-            parsed
-                .map_err(|cause| error!(Invalid, "the type `{path}`").caused_by(cause))?
-                .into_token_stream()
-        }
+        Type::Struct(name) => structs.rust_type(kernel, name)?,
         _ => quote!(impl ::polykern::Pod),
     })
 }

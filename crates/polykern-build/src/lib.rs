@@ -8,7 +8,8 @@
 //! }
 //! ```
 //!
-//! In the crate, `polykern::include_kernels!()` then declares `Kernels`, `KernelId` and `Params`.
+//! In the crate, `polykern::include_kernels!()` then declares `Kernels`, `KernelId`, `Params` and
+//! the structs that the kernels take.
 
 #![allow(clippy::needless_doctest_main, reason = "the example is a whole build script")]
 
@@ -16,6 +17,8 @@ mod check;
 mod generate;
 mod launcher;
 mod names;
+mod signatures;
+mod structs;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -27,6 +30,8 @@ use polykern_core::{Language, bail, error};
 use polykern_formats::Prebuilt;
 use polykern_project::Project;
 
+use self::structs::Structs;
+
 /// Embeds a manifest's sources and headers, and generates its Rust API. Cargo runs the build
 /// script again when one of them changes.
 ///
@@ -35,9 +40,10 @@ use polykern_project::Project;
 ///
 /// # Errors
 ///
-/// `Invalid` for a fault in the manifest or its files, for a second manifest of the same name, and
-/// outside a build script. `Compile` or `Argument` for a kernel in OpenCL C or the dialect that
-/// does not compile, or is not as it is declared. `Io` if the manifest cannot be read or the output written.
+/// `Invalid` for a fault in the manifest or its files, for a second manifest of the same name, for
+/// a struct that cannot be generated, and outside a build script. `Compile` or `Argument` for a
+/// kernel in OpenCL C or the dialect that does not compile, or is not as it is declared. `Io` if the
+/// manifest cannot be read or the output written.
 pub fn embed(manifest: impl AsRef<Path>) -> Result<()> {
     generate(manifest.as_ref(), None)
 }
@@ -64,7 +70,8 @@ fn generate(manifest: &Path, prebuilt: Option<&Path>) -> Result<()> {
         println!("cargo::rerun-if-changed={}", input.display());
     }
 
-    check::check(&project, manifest.parent().unwrap_or(manifest), |line| println!("{line}"))?;
+    let folder = manifest.parent().unwrap_or(manifest);
+    let mut signatures = check::check(&project, folder, |line| println!("{line}"))?;
 
     let stem = manifest.file_stem().unwrap_or_default().to_string_lossy();
     claim(&stem, manifest)?;
@@ -73,9 +80,12 @@ fn generate(manifest: &Path, prebuilt: Option<&Path>) -> Result<()> {
     let code = format!("{stem}.pkb");
     if let Some(path) = prebuilt {
         println!("cargo::rerun-if-changed={}", path.display());
-        write(&out_dir.join(&code), current_prebuilt(manifest, &project, path)?.as_bytes())?;
+        let prebuilt = current_prebuilt(manifest, &project, path)?;
+        signatures.extend(signatures::in_prebuilt(&project, &prebuilt)?);
+        write(&out_dir.join(&code), prebuilt.as_bytes())?;
     }
-    let module = generate::module(&project, &embedded, prebuilt.and(Some(&code)))?;
+    let structs = Structs::new(&project, &signatures)?;
+    let module = generate::module(&project, &structs, &embedded, prebuilt.and(Some(&code)))?;
     write(&out_dir.join(format!("{stem}.rs")), &module)
 }
 

@@ -104,7 +104,7 @@ impl Project {
         &self.params
     }
 
-    /// The path of the Rust type that stands for each struct.
+    /// The path of the Rust type that stands for each struct in the manifest's `[types]`.
     pub fn types(&self) -> &BTreeMap<String, String> {
         &self.types
     }

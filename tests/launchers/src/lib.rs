@@ -2,7 +2,7 @@
 
 #![cfg(test)]
 
-use polykern::{Capability, Device, Grid, ImageLayout, Language, Result, Sampler, f16};
+use polykern::{Capability, Device, Grid, ImageLayout, Language, Local, Result, Sampler, f16};
 
 mod empty {
     polykern::include_kernels!("empty");
@@ -16,6 +16,10 @@ mod names {
     polykern::include_kernels!("names");
 }
 
+mod structs {
+    polykern::include_kernels!("structs");
+}
+
 mod types {
     polykern::include_kernels!("types");
 }
@@ -23,6 +27,18 @@ mod types {
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 struct Pair(i32, i32);
+
+/// It is a field of a generated struct, and has neither `Debug` nor `PartialEq`.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Own(i32);
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable, polykern::Struct)]
+#[repr(C)]
+struct Stale {
+    columns: i32,
+    rows: i32,
+}
 
 #[test]
 fn a_manifest_may_be_empty() -> Result<()> {
@@ -72,6 +88,49 @@ fn every_type_arrives_and_two_files_share_a_unit() -> Result<()> {
             unsafe { kernels.flag(&queue, one, &out, true) }?;
             assert_eq!(queue.download(&out)?, [7]);
         }
+    }
+    Ok(())
+}
+
+#[test]
+fn generated_structs_arrive() -> Result<()> {
+    use structs::{AdvanceParams, Body, Cell, Either, Wrapper, packed_t};
+
+    for device in Device::all()? {
+        let (kernels, queue, one) =
+            (structs::Kernels::new(&device)?, device.queue(), Grid::exact(1));
+        let cells = [Cell { x: 1, y: 2 }, Cell::default()];
+        let mut body = Body { type_: 3, cells, mode: 1, ..Body::default() };
+        let (bodies, out) = (queue.upload(&[body])?, queue.zeros(3)?);
+        let packed = queue.upload(&[packed_t::default(), packed_t { tag: 9, value: 4 }])?;
+        let either = Either { bytes: 5i32.to_ne_bytes() };
+        // SAFETY: the buffers are as long as the kernels' fixed indices need.
+        unsafe {
+            kernels.advance(&queue, one, &bodies, AdvanceParams { dt: 0.5 }, Local::new(1))?;
+            kernels.unpack(&queue, one, &out, &packed, either, Wrapper { own: Own(6) })?;
+        }
+        (body.cells[1], body.position[2], body.history[39]) = (cells[0], 1.5, 7);
+        assert_eq!(queue.download(&bodies)?, [body], "{device}");
+        assert_eq!(queue.download(&out)?, [4, 5, 6], "{device}");
+    }
+    Ok(())
+}
+
+#[test]
+fn generated_structs_compare_and_print_without_their_padding() {
+    let body = structs::Body::default();
+    assert_eq!(structs::Body { _pad0: [1; 15], ..body }, body);
+    assert_ne!(structs::Body { mode: 1, ..body }, body);
+    assert!(format!("{body:?}").starts_with("Body { type_: 0, position: [0.0, "));
+}
+
+#[test]
+fn a_listed_struct_is_checked_by_its_fields() -> Result<()> {
+    for device in Device::all()? {
+        let (kernels, stale) = (structs::Kernels::new(&device)?, Stale { columns: 1, rows: 2 });
+        // SAFETY: the kernel touches no memory.
+        let error = unsafe { kernels.stale(&device.queue(), Grid::exact(1), stale) }.unwrap_err();
+        assert!(error.to_string().contains("the kernel has `columns` at byte 4"), "{error}");
     }
     Ok(())
 }

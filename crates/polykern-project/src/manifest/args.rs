@@ -104,13 +104,25 @@ fn parse_type(text: &str, types: &Types) -> Result<Type> {
         let lanes = lanes.parse().ok().filter(|lanes| [1, 2, 3, 4, 8, 16].contains(lanes))?;
         Some(Type::Vector(scalar(element)?, lanes))
     };
-    let declared = || types.contains_key(text).then(|| Type::Struct(text.to_owned()));
+    let declared = || {
+        (types.contains_key(text) || may_name_a_struct(text)).then(|| Type::Struct(text.to_owned()))
+    };
     match scalar(text).map(Type::Scalar).or_else(vector).or_else(declared) {
         Some(ty) => Ok(ty),
         None => bail!(
             Invalid,
             "unknown type `{text}`: expected a number type such as `f32`, a vector such as \
-             `f32x4`, or a struct from [types], alone or after `*mut`, `*const` or `local`"
+             `f32x4`, or a struct's name, alone or after `*mut`, `*const` or `local`"
         ),
     }
+}
+
+/// What looks like a number type, in Rust's spelling or in C's, is taken for a mistake.
+fn may_name_a_struct(name: &str) -> bool {
+    const OTHER_TYPES: &str = "any bf bool char double f float half i int isize local long queue \
+        sampler short size_t u uchar uint ulong unsigned ushort usize void";
+    let (stem, width) =
+        name.split_at(name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len()));
+    let is_width = width.trim_end_matches("_t").chars().all(|c| c.is_ascii_digit() || c == 'x');
+    is_identifier(name) && !(is_width && OTHER_TYPES.split(' ').any(|other| other == stem))
 }
