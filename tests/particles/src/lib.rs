@@ -9,7 +9,7 @@ polykern::include_kernels!();
 pub const GRAVITY: [f32; 2] = [0.0, -9.81];
 
 /// The `Particle` of `kernels/include/particle.h`.
-#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable, polykern::Struct)]
 #[repr(C)]
 pub struct Particle {
     /// How far along and how high it is.

@@ -17,7 +17,7 @@ pub struct Field {
 }
 
 /// The `Layout` of `common.pk`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, polykern::Struct)]
 #[repr(C)]
 pub(crate) struct Layout {
     offset: u64,

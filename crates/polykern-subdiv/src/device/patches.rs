@@ -10,7 +10,7 @@ use crate::topology::{Counts, LANES, Numbering, Spoke, VertexMask};
 use crate::{Scheme, Topology};
 
 /// The `Patches` of `patches.pk`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, polykern::Struct)]
 #[repr(C)]
 pub(crate) struct PatchArgs {
     vertex_count: u32,

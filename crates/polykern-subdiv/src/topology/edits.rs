@@ -9,7 +9,7 @@ use crate::edit::Change;
 use crate::{EditPath, Mesh, Operation, Scheme};
 
 /// The `Nudge` of `levels.pk`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, polykern::Struct)]
 #[repr(C)]
 pub(crate) struct Nudge {
     point: u32,

@@ -7,7 +7,7 @@ use super::{Adjacency, Level, Nudge, Rules, VertexMask};
 use crate::Scheme;
 
 /// The `EdgeMask` of `levels.pk`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, polykern::Struct)]
 #[repr(C)]
 pub(crate) struct EdgeMask {
     ends: [u32; 2],

@@ -7,7 +7,7 @@ use super::rules::edge_smoothness;
 use super::{Adjacency, LANES, Level, MAX_DEPTH, Rules, VertexMask};
 
 /// The `Spoke` of `rings.pk`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, polykern::Struct)]
 #[repr(C)]
 pub(crate) struct Spoke {
     hub: u32,

@@ -10,7 +10,7 @@ use crate::{Decay, Mesh, Scheme};
 pub(crate) const INFINITE: f32 = 10.0;
 
 /// The `VertexMask` of `common.pk`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, polykern::Struct)]
 #[repr(C)]
 pub(crate) struct VertexMask {
     ring: f32,
