@@ -44,6 +44,7 @@ impl<'a> Token<'a> {
     }
 
     /// The token without line continuations.
+    #[inline]
     pub fn text(&self) -> Cow<'a, str> {
         if !self.raw.bytes().any(|byte| byte == b'\n') || self.kind == Kind::Newline {
             return self.raw.into();

@@ -28,6 +28,7 @@ use self::lex::HeaderName;
 use self::library::Library;
 use self::messages::{Checked, Messages, Reported};
 pub use self::options::Options;
+use self::parse::Items;
 use self::preprocess::{Findings, Preprocessor};
 use self::span::SourceMap;
 use self::symbol::{Interner, Symbol};
@@ -166,14 +167,13 @@ fn compile_here(request: &Request<'_>, files: &mut dyn Files, target: &Target) -
         })
         .and_then(|()| preprocessor.read_file(&request.file, &mut tokens));
     let (macros, Findings { tested, forbids_contraction, enables_extensions, failure }) =
-        (preprocessor.macros, preprocessor.findings);
+        preprocessor.finish();
     session.macro_names = macros.iter().map(|(name, _)| name).collect();
 
     let rules = request.options.rules(request.is_portable);
     let translation = read.and_then(|()| session.messages.check()).and_then(|()| {
-        let items = parse::parse(&mut session, tokens, library.roles.clone())?;
-        let program = check::check(&mut session, &items, target, rules)?;
-        drop(items);
+        let items = Items::new(tokens, library.roles.clone());
+        let program = check::check(&mut session, items, target, rules)?;
         session.translate(&program, request, target, forbids_contraction)
     });
     let tested = || tested.iter().map(|&name| session.names.text(name));

@@ -9,7 +9,7 @@ use crate::check::{Scope, Template};
 use crate::ir::{Scalar, Type};
 use crate::messages::Checked;
 use crate::parse::ast::{Base, Declaration, Item};
-use crate::parse::{Role, parse};
+use crate::parse::{Items, Role};
 use crate::preprocess::{Macros, Preprocessor};
 use crate::span::SourceMap;
 use crate::symbol::{Interner, Scopes, Symbol};
@@ -51,7 +51,8 @@ impl Library {
 
         let (mut templates, mut records, mut generics) =
             (FxHashMap::<_, Vec<_>>::default(), Vec::new(), Vec::new());
-        for item in parse(session, tokens, roles.clone())? {
+        let mut items = Items::new(tokens, roles.clone());
+        while let Some(item) = items.next(session) {
             match item {
                 Item::Function(function) => {
                     Template::new(*function, &session.names)
@@ -68,6 +69,7 @@ impl Library {
                 Item::Declaration(record) => records.push(record),
             }
         }
+        session.messages.check()?;
         let (names, sources) = (std::mem::take(&mut session.names), session.sources.clone());
         Ok(Self { names, sources, macros, roles, scope, templates, records, generics })
     }

@@ -85,6 +85,10 @@ impl Messages {
         if self.errors == 0 { Ok(()) } else { Err(Reported) }
     }
 
+    pub(crate) fn errors(&self) -> usize {
+        self.errors
+    }
+
     /// Whether further errors would not be shown.
     pub(crate) fn is_full(&self) -> bool {
         self.errors >= limits::MESSAGES

@@ -1,8 +1,9 @@
 //! Interned spellings, which compare as numbers.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// The text of a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -113,7 +114,11 @@ pub(crate) struct Interner {
     shared: Option<&'static Interner>,
     symbols: FxHashMap<Arc<str>, Symbol>,
     texts: Vec<Arc<str>>,
+    /// Short spellings, packed into numbers: most tokens were met a moment ago.
+    recent: Vec<(u128, Symbol)>,
 }
+
+const RECENT: usize = 512;
 
 impl Interner {
     pub(crate) fn new() -> Self {
@@ -137,6 +142,19 @@ impl Interner {
     }
 
     pub(crate) fn intern(&mut self, text: &str) -> Symbol {
+        if text.len() >= size_of::<u128>() {
+            return self.look_up(text);
+        }
+        let key = text.bytes().fold(1, |key, byte| key << 8 | u128::from(byte));
+        self.recent.resize(RECENT, (0, sym::EMPTY));
+        let slot = FxBuildHasher.hash_one(key) as usize % RECENT;
+        if self.recent[slot].0 != key {
+            self.recent[slot] = (key, self.look_up(text));
+        }
+        self.recent[slot].1
+    }
+
+    fn look_up(&mut self, text: &str) -> Symbol {
         self.find(text).unwrap_or_else(|| {
             let (symbol, text) =
                 (Symbol((self.first_own() + self.texts.len()) as u32), Arc::from(text));

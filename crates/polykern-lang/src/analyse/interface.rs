@@ -5,7 +5,7 @@ use polykern_core::{
 };
 
 use super::Reach;
-use super::writes::{Holder, written};
+use super::writes::Holder;
 use crate::ir::{Id, Kernel, Program, Scalar, Shape, Space, Type, Types, Variable};
 use crate::symbol::sym;
 use crate::{Output, Session, Target};
@@ -21,7 +21,7 @@ pub(crate) fn interface(
     target: &Target,
     symbols: &[String],
 ) -> Interface {
-    let (written, mut interface) = (written(program, reach), Interface::default());
+    let mut interface = Interface::default();
     for (&id, symbol) in reach.kernels.iter().zip(symbols) {
         let (function, mut info) = (&program.functions[id], KernelInfo::default());
         (info.name, info.symbol) = (session.names.text(function.name).to_owned(), symbol.clone());
@@ -29,8 +29,8 @@ pub(crate) fn interface(
         info.takes_grid = reach.needs_grid.contains(&id);
         let describe = |&id: &Id<Variable>| {
             let mut arg = parameter(&program.types, &program.variables[id], session, target);
-            arg.is_written =
-                (arg.kind == ArgKind::Pointer).then(|| written.contains(&Holder::Variable(id)));
+            arg.is_written = (arg.kind == ArgKind::Pointer)
+                .then(|| reach.written.contains(&Holder::Variable(id)));
             arg
         };
         info.args = function.parameters.iter().map(describe).collect();

@@ -3,6 +3,7 @@
 use polykern_core::Access;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::writes::{Flows, Holder};
 use crate::ir::{
     ExprKind, Function, Id, Node, Program, Scalar, Shape, StatementKind, Type, Variable,
 };
@@ -20,6 +21,7 @@ pub(crate) struct Reach {
     pub(crate) callers: FxHashMap<Id<Function>, Vec<Id<Function>>>,
     /// The kernels, and the functions that look at the grid or call one that does.
     pub(crate) needs_grid: FxHashSet<Id<Function>>,
+    pub(super) written: FxHashSet<Holder>,
 }
 
 struct Search<'a> {
@@ -27,6 +29,7 @@ struct Search<'a> {
     session: &'a mut Session,
     target: &'a Target,
     reach: Reach,
+    flows: Flows<'a>,
     seen_functions: FxHashSet<Id<Function>>,
     seen_statics: FxHashSet<Id<Variable>>,
     grid_users: Vec<Id<Function>>,
@@ -56,6 +59,7 @@ impl Reach {
             session,
             target,
             reach,
+            flows: Flows::new(program),
             seen_functions,
             seen_statics,
             grid_users: Vec::new(),
@@ -74,7 +78,8 @@ impl Reach {
                 .for_each(|&it| program.walk(Node::Expr(it), &mut |node| search.node(node, None)));
             statics += 1;
         }
-        let Search { mut reach, mut grid_users, session, .. } = search;
+        let Search { mut reach, mut grid_users, session, flows, .. } = search;
+        reach.written = flows.written();
         grid_users.extend(reach.kernels.iter().filter(|_| target.has_grid));
         while let Some(user) = grid_users.pop() {
             if reach.needs_grid.insert(user) {
@@ -96,7 +101,10 @@ impl Search<'_> {
             self.require(program.variables[*variable].object.ty, program.variables[*variable].span);
         }
         for statement in function.body.iter().flatten() {
-            program.walk(Node::Statement(statement), &mut |node| self.node(node, Some(id)));
+            program.walk(Node::Statement(statement), &mut |node| {
+                self.node(node, Some(id));
+                self.flows.node(node, id);
+            });
         }
     }
 
@@ -155,6 +163,9 @@ impl Search<'_> {
 
     fn require(&mut self, ty: Type, span: Span) {
         let (target, types) = (self.target, &self.program.types);
+        if target.has_fp64 && target.has_fp16 && target.has_images && target.has_volume_writes {
+            return;
+        }
         let (lack, help) = match types.innermost(types.pointee(ty).map_or(ty, |it| it.ty)) {
             Type::Number(Scalar::Double, _) if !target.has_fp64 => {
                 ("`double`", "a number such as `1.0` is a `double`: write `1.0f`")

@@ -5,7 +5,6 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Reach;
 use crate::ir::{Expr, ExprKind, Function, Id, Node, Program, StatementKind, Variable};
 
 /// What can hold a pointer.
@@ -17,32 +16,27 @@ pub(super) enum Holder {
     Writer,
 }
 
-struct Flows<'a> {
+pub(super) struct Flows<'a> {
     program: &'a Program,
-    function: Id<Function>,
     /// Where each holder gets its pointers from.
     sources: FxHashMap<Holder, Vec<Holder>>,
 }
 
-pub(super) fn written(program: &Program, reach: &Reach) -> FxHashSet<Holder> {
-    let mut sources = FxHashMap::default();
-    for &function in &reach.functions {
-        let mut flows = Flows { program, function, sources };
-        for statement in program.functions[function].body.iter().flatten() {
-            program.walk(Node::Statement(statement), &mut |node| flows.node(node));
-        }
-        sources = flows.sources;
+impl<'a> Flows<'a> {
+    pub(super) fn new(program: &'a Program) -> Self {
+        Self { program, sources: FxHashMap::default() }
     }
-    let (mut written, mut next) = (FxHashSet::default(), vec![Holder::Writer]);
-    while let Some(holder) = next.pop() {
-        written.insert(holder);
-        next.extend(sources.remove(&holder).into_iter().flatten());
-    }
-    written
-}
 
-impl Flows<'_> {
-    fn node(&mut self, node: Node<'_>) {
+    pub(super) fn written(mut self) -> FxHashSet<Holder> {
+        let (mut written, mut next) = (FxHashSet::default(), vec![Holder::Writer]);
+        while let Some(holder) = next.pop() {
+            written.insert(holder);
+            next.extend(self.sources.remove(&holder).into_iter().flatten());
+        }
+        written
+    }
+
+    pub(super) fn node(&mut self, node: Node<'_>, function: Id<Function>) {
         let program = self.program;
         let expr = match node {
             Node::Expr(expr) => &program[expr],
@@ -52,7 +46,7 @@ impl Flows<'_> {
                         self.value(*value, Holder::Variable(*variable))
                     }
                     StatementKind::Return(Some(value)) => {
-                        self.value(*value, Holder::Result(self.function))
+                        self.value(*value, Holder::Result(function))
                     }
                     StatementKind::Asm(asm) => {
                         asm.outputs.iter().for_each(|it| self.escape(it.1));

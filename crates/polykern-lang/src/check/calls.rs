@@ -104,7 +104,7 @@ impl Checker<'_> {
         }
         let kind = match resolved.callee {
             Callee::Function(function) => ExprKind::Call(function, arguments),
-            Callee::Driver(name) => ExprKind::Native(self.text(name).to_owned(), arguments),
+            Callee::Driver(name) => ExprKind::Native(name, arguments),
         };
         Ok(self.value_of(kind, resolved.result, span))
     }
@@ -292,8 +292,8 @@ impl Checker<'_> {
                 .map(|it| self.number(it.1 as i64, Type::SIZE, span)),
             _ if !self.is_in_library => return None,
             ("native", [ty, text, rest @ ..]) => (|| {
-                let (ty, text) =
-                    (self.type_of(ty)?, String::from_utf8_lossy(&self.string(text)?).into_owned());
+                let (ty, text) = (self.type_of(ty)?, self.string(text)?);
+                let text = self.session.names.intern(&String::from_utf8_lossy(&text));
                 self.values(rest)
                     .map(|arguments| self.value_of(ExprKind::Native(text, arguments), ty, span))
             })(),

@@ -29,6 +29,7 @@ pub(crate) use self::scope::Scope;
 use crate::ir::{Expr, ExprKind, Id, Program, Type};
 use crate::library::Library;
 use crate::messages::{Checked, Message, Reported};
+use crate::parse::Items;
 use crate::parse::ast::Item;
 use crate::span::Span;
 use crate::symbol::Symbol;
@@ -58,7 +59,7 @@ struct Checker<'a> {
 
 pub(crate) fn check(
     session: &mut Session,
-    items: &[Item],
+    mut items: Items,
     target: &Target,
     rules: Rules,
 ) -> Checked<Program> {
@@ -80,9 +81,8 @@ pub(crate) fn check(
     };
     checker.in_library(Checker::declare_library)?;
     checker.scope.enter();
-    for item in items {
-        _ = match item {
-            _ if checker.session.messages.is_full() => break,
+    while let Some(item) = items.next(checker.session) {
+        _ = match &item {
             Item::Declaration(declaration) => checker.declaration(declaration, &mut Vec::new()),
             Item::Function(function) => checker.define(function),
         };

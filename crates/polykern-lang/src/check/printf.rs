@@ -86,20 +86,18 @@ impl Checker<'_> {
             steps.push(self.value(unused)?);
         }
         let name = if self.target.output == Output::OpenCl { "printf" } else { "::printf" };
+        let name = self.session.names.intern(name);
         for (format, arguments) in calls.0 {
             let arguments = [self.verbatim(&format, span)].into_iter().chain(arguments).collect();
-            steps.push(self.value_of(
-                ExprKind::Native(name.to_owned(), arguments),
-                Type::INT,
-                span,
-            ));
+            steps.push(self.value_of(ExprKind::Native(name, arguments), Type::INT, span));
         }
         let success = self.number(0, Type::INT, span);
         Ok(self.after(steps, success))
     }
 
     fn verbatim(&mut self, text: &[u8], span: Span) -> ExprId {
-        self.value_of(ExprKind::Native(string_literal(text), Vec::new()), Type::Void, span)
+        let literal = self.session.names.intern(&string_literal(text));
+        self.value_of(ExprKind::Native(literal, Vec::new()), Type::Void, span)
     }
 
     fn print(

@@ -125,7 +125,9 @@ impl Emitter<'_> {
                     self.out += if arguments.is_empty() { "pk_launch)" } else { ", pk_launch)" };
                 }
             }
-            ExprKind::Native(ref text, ref arguments) => self.native(text, arguments),
+            ExprKind::Native(text, ref arguments) => {
+                self.native(self.session.names.text(text), arguments)
+            }
         }
         POSTFIX
     }

@@ -33,7 +33,7 @@ pub(super) struct Names {
     /// The last number that each name has needed after it.
     numbers: FxHashMap<Rc<str>, usize>,
     harmless: BySymbol<Rc<str>>,
-    variables: FxHashMap<Id<Variable>, Rc<str>>,
+    variables: Vec<Option<Rc<str>>>,
     /// A kernel has a second name for when it is called.
     functions: FxHashMap<(Id<Function>, bool), Rc<str>>,
     pub(super) records: FxHashMap<Id<Record>, Rc<str>>,
@@ -89,7 +89,7 @@ impl Names {
     }
 
     pub(super) fn of_variable(&self, id: Id<Variable>) -> &str {
-        &self.variables[&id]
+        self.variables[id.index()].as_deref().expect("a variable is declared before its use")
     }
 
     pub(super) fn of_function(&self, id: Id<Function>, as_kernel: bool) -> &str {
@@ -102,6 +102,7 @@ impl Emitter<'_> {
     pub(super) fn name_everything(&mut self) -> Vec<String> {
         let (program, reach, texts) = (self.program, self.reach, &self.session.names);
         let mut symbols = Vec::new();
+        self.names.variables = program.variables.ids().map(|_| None).collect();
         for &id in &reach.kernels {
             let name = texts.text(program.functions[id].name);
             let symbol = if self.is_cuda && is_c_function(name) {
@@ -138,14 +139,14 @@ impl Emitter<'_> {
                 .clone(),
         };
         let name = self.names.claim(wanted);
-        self.names.variables.insert(id, name.clone());
+        self.names.variables[id.index()] = Some(name.clone());
         name
     }
 
     /// Gives a variable a name until the end of its block.
     pub(super) fn name_local(&mut self, id: Id<Variable>) -> Rc<str> {
         if self.program.variables[id].is_static {
-            return self.names.variables[&id].clone();
+            return self.names.of_variable(id).into();
         }
         let name = self.name_variable(id);
         self.names.locals.push(name.clone());

@@ -134,7 +134,7 @@ pub(crate) enum ExprKind {
 
     Call(Id<Function>, Vec<Id<Expr>>),
     /// The name of a function of the target's, or an expression with `$0` for the first argument.
-    Native(String, Vec<Id<Expr>>),
+    Native(Symbol, Vec<Id<Expr>>),
     /// What a CUDA kernel is told of its grid.
     Grid,
 }

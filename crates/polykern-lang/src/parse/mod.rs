@@ -31,41 +31,50 @@ impl Role {
     }
 }
 
-struct Parser<'a> {
-    session: &'a mut Session,
+/// A text's declarations and functions. One at a time, each tree is used while it is in the cache.
+pub(crate) struct Items {
     /// The last one stands for the end.
-    tokens: &'a [Token],
+    tokens: Vec<Token>,
     at: usize,
     roles: Scopes<Role>,
+    /// `#pragma pack`'s stack.
+    packing: Vec<Option<u64>>,
+    has_failed: bool,
+}
+
+struct Parser<'a> {
+    session: &'a mut Session,
+    tokens: &'a [Token],
+    at: usize,
+    roles: &'a mut Scopes<Role>,
     /// Brackets and blocks that are open.
     nesting: usize,
     /// The depth of the tree so far.
     depth: usize,
-    /// `#pragma pack`'s stack.
-    packing: Vec<Option<u64>>,
+    packing: &'a mut Vec<Option<u64>>,
 }
 
-pub(crate) fn parse(
-    session: &mut Session,
-    mut tokens: Vec<Token>,
-    roles: Scopes<Role>,
-) -> Checked<Vec<Item>> {
-    let end = tokens.last().map_or(Span::default(), |last| last.span);
-    tokens.push(Token::new(Kind::Unterminated, sym::EMPTY, end));
-    let mut parser = Parser {
-        session,
-        tokens: &tokens,
-        at: 0,
-        roles,
-        nesting: 0,
-        depth: 0,
-        packing: vec![None],
-    };
-    let mut items = Vec::new();
-    while !parser.is_done() {
-        items.extend(parser.recovering(Parser::item).flatten());
+impl Items {
+    pub(crate) fn new(mut tokens: Vec<Token>, roles: Scopes<Role>) -> Self {
+        let end = tokens.last().map_or(Span::default(), |last| last.span);
+        tokens.push(Token::new(Kind::Unterminated, sym::EMPTY, end));
+        Self { tokens, at: 0, roles, packing: vec![None], has_failed: false }
     }
-    parser.session.messages.check().map(|()| items)
+
+    /// After an error in the syntax there are none, and the rest is read only for more errors.
+    pub(crate) fn next(&mut self, session: &mut Session) -> Option<Item> {
+        let Self { tokens, at, roles, packing, has_failed } = self;
+        let errors = session.messages.errors();
+        let mut parser = Parser { session, tokens, at: *at, roles, nesting: 0, depth: 0, packing };
+        let mut item = None;
+        while item.is_none() && !parser.is_done() {
+            item = parser.recovering(Parser::item).flatten();
+            *has_failed |= parser.session.messages.errors() > errors;
+            item.take_if(|_| *has_failed);
+        }
+        *at = parser.at;
+        item
+    }
 }
 
 impl Parser<'_> {

@@ -5,6 +5,7 @@ mod directives;
 mod macros;
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use polykern_core::Error;
@@ -58,7 +59,7 @@ pub(crate) struct Preprocessor<'a> {
     open: Vec<OpenFile>,
     lexed: FxHashMap<usize, Lexed>,
     branches: Vec<directives::Branch>,
-    pub(crate) findings: Findings,
+    findings: Findings,
     counter: usize,
     steps: usize,
     bytes: usize,
@@ -75,14 +76,14 @@ enum Pending {
 
 struct OpenFile {
     id: Option<usize>,
-    tokens: Arc<[Token]>,
+    tokens: Rc<Vec<Token>>,
     next: usize,
     /// How many conditions were open when it started.
     branches: usize,
 }
 
 struct Lexed {
-    tokens: Arc<[Token]>,
+    tokens: Rc<Vec<Token>>,
     has_pragma_once: bool,
     /// The macro that has once hidden all of the file.
     guard: Option<Symbol>,
@@ -122,11 +123,16 @@ impl<'a> Preprocessor<'a> {
 
     pub(crate) fn read_file(&mut self, file: &File, out: &mut Vec<Token>) -> Checked {
         self.enter(file, None)?;
+        out.reserve(self.steps.min(limits::TOKENS) * 5 / 4);
         self.read(out)
     }
 
+    pub(crate) fn finish(self) -> (Macros, Findings) {
+        (self.macros, self.findings)
+    }
+
     fn read(&mut self, out: &mut Vec<Token>) -> Checked {
-        while let Some(token) = self.expanded()? {
+        while let Some(token) = self.copy_plain(out).expanded()? {
             if out.len() >= limits::TOKENS {
                 return Err(self.over_limit(
                     token.span,
@@ -141,6 +147,22 @@ impl<'a> Preprocessor<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Passes on the file's next tokens for as long as they mean nothing to the preprocessor.
+    fn copy_plain(&mut self, out: &mut Vec<Token>) -> &mut Self {
+        if let Some(file) = self.open.last_mut().filter(|_| self.pending.is_empty()) {
+            let is_plain = |token: &&Token| {
+                !matches!(token.symbol, sym::HASH | sym::COLONS)
+                    && !(sym::PRAGMA..=sym::COUNTER).contains(&token.symbol)
+                    && self.macros.get(token.symbol).is_none()
+            };
+            let (room, before) = (limits::TOKENS.saturating_sub(out.len()), out.len());
+            let plain = file.tokens[file.next..].iter().take(room).take_while(is_plain);
+            out.extend(plain.map(|&token| Token { symbol: token.symbol.canonical(), ..token }));
+            file.next += out.len() - before;
+        }
+        self
     }
 
     fn enter(&mut self, file: &File, included_at: Option<Span>) -> Checked {
@@ -176,7 +198,7 @@ impl<'a> Preprocessor<'a> {
         text: Arc<str>,
         is_built_in: bool,
         included_at: Option<Span>,
-    ) -> Checked<Arc<[Token]>> {
+    ) -> Checked<Rc<Vec<Token>>> {
         self.spend_text(text.len(), included_at.unwrap_or_default())?;
         let start = self.session.sources.add(name, text.clone(), is_built_in, included_at);
         let (mut tokens, mut starts_line) = (Vec::with_capacity(text.len() / 4), true);
