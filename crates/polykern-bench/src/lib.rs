@@ -8,6 +8,7 @@ mod peer;
 mod report;
 mod rows;
 mod timing;
+mod workloads;
 
 mod kernels {
     polykern::include_kernels!();

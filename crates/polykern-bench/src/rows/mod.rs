@@ -1,5 +1,6 @@
 //! The pieces of work that are timed.
 
+mod kinds;
 mod launches;
 mod memory;
 mod pipeline;
@@ -25,6 +26,7 @@ const ROWS: &[(&str, Row)] = &[
     ("allocate", memory::allocation),
     ("saxpy", memory::saxpy),
     ("fill", memory::fills),
+    ("kinds", kinds::beside_opencl),
     ("transfer", transfers::ordinary),
     ("pinned", transfers::pinned),
     ("pipeline", pipeline::pipeline),
