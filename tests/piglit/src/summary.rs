@@ -1,0 +1,72 @@
+//! A run's verdicts, held against those of an OpenCL driver's own compiler.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Result, ensure};
+
+use crate::verdict::{Outcome, REFUSAL, Verdict};
+
+/// The files that are known to fail, by a part of their path. docs/front-end-tests.md says why.
+const EXCEPTIONS: &[&str] = &[];
+
+fn is_excepted(file: &str) -> bool {
+    EXCEPTIONS.iter().any(|part| file.contains(part))
+}
+
+/// A line for each file: how many of its cases are in `verdicts`, and the first one.
+fn list<'a>(title: &str, verdicts: impl Iterator<Item = &'a Verdict>) {
+    let mut files = BTreeMap::<_, Vec<_>>::new();
+    verdicts.for_each(|it| files.entry(&it.file).or_default().push(it));
+    if !files.is_empty() {
+        println!("{title}:");
+    }
+    for (file, cases) in files {
+        if let Outcome::Failed(reason) | Outcome::Skipped(reason) = &cases[0].outcome {
+            let name = file.rsplit('/').next().unwrap_or(file);
+            println!("  {name} ({}): {}: {reason}", cases.len(), cases[0].case);
+        }
+    }
+}
+
+fn is_failure(verdict: &Verdict) -> bool {
+    matches!(verdict.outcome, Outcome::Failed(_))
+}
+
+pub(crate) fn count(verdicts: &[Verdict]) -> Result<()> {
+    let passed = verdicts.iter().filter(|it| it.outcome == Outcome::Passed).count();
+    let failed = verdicts.iter().filter(|it| is_failure(it)).count();
+    println!("{passed} passed, {failed} failed, {} skipped", verdicts.len() - passed - failed);
+    ensure!(passed > 0, "no case passed");
+    Ok(())
+}
+
+/// With nothing to compare with, every case must pass.
+pub(crate) fn expect_all(verdicts: &[Verdict]) -> Result<()> {
+    let failures = || verdicts.iter().filter(|it| is_failure(it));
+    list("Failed", failures());
+    ensure!(failures().all(|it| is_excepted(&it.file)), "a case failed that is no known exception");
+    Ok(())
+}
+
+/// What `reference` passes must pass, and what must not build must not, whatever it does there.
+pub(crate) fn compare(verdicts: &[Verdict], reference: &[Verdict]) -> Result<()> {
+    let found = BTreeMap::from_iter(verdicts.iter().map(|it| ((&it.file, &it.case), it)));
+    // A case with no verdict of its own shares the fate of its file's last.
+    let last = BTreeMap::from_iter(verdicts.iter().map(|it| (&it.file, it)));
+    let wanted = reference.iter().filter(|it| it.outcome == Outcome::Passed || it.case == REFUSAL);
+    let wanted = Vec::from_iter(
+        wanted.filter_map(|it| found.get(&(&it.file, &it.case)).or(last.get(&it.file)).copied()),
+    );
+    ensure!(!wanted.is_empty(), "the reference passes none of these cases");
+
+    let missed = Vec::from_iter(wanted.iter().copied().filter(|it| it.outcome != Outcome::Passed));
+    let (all, passed) = (wanted.len(), wanted.len() - missed.len());
+    let share = (10_000 * passed / all) as f64 / 100.0;
+    println!("{passed} of the reference's {all} cases pass: {share}%");
+    list("Missed", missed.iter().copied());
+    let listed = BTreeSet::from_iter(missed.iter().map(|it| (&it.file, &it.case)));
+    let others = verdicts.iter().filter(|it| !listed.contains(&(&it.file, &it.case)));
+    list("Failed, where the reference does not pass either", others.filter(|it| is_failure(it)));
+    ensure!(missed.iter().all(|it| is_excepted(&it.file)), "a miss is no known exception");
+    Ok(())
+}
