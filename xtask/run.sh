@@ -11,6 +11,7 @@ Usage, from the repository's root:
   bundle/run.sh examples [NAME [ARG...]] the examples, on every device
   bundle/run.sh benches [NAME [ARG...]]  the benchmarks
   bundle/run.sh sanitize [ARG...]        the CUDA conformance run under compute-sanitizer
+  bundle/run.sh piglit [ARG...]          piglit's program tests; --help lists the options
   bundle/run.sh polykern [ARG...]        the program itself
 A step is stopped after STEP_SECONDS, by default 300.
 END
@@ -68,6 +69,10 @@ sanitize)
     step "conformance under compute-sanitizer" \
         compute-sanitizer --error-exitcode 1 --report-api-errors no \
         "$polykern" conformance --device cuda --no-faults "${@:2}"
+    ;;
+piglit)
+    "$home/piglit" "$home/piglit-tests" "${@:2}"
+    exit
     ;;
 polykern)
     "$polykern" "${@:2}"

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use xshell::cmd;
 
 use crate::cargo::{Executable, Package, Target, Workspace};
+use crate::piglit;
 
 /// A test file whose name starts with this runs cargo, which the bundle's host does not have.
 const NEEDS_CARGO: &str = "cargo_";
@@ -69,8 +70,8 @@ fn entries(package: &Package) -> Vec<Entry<'_>> {
             "bench" => add(format!("benches/{qualified}"), false),
             "example" => add(format!("examples/{qualified}"), false),
             kind @ ("lib" | "bin") => {
-                if kind == "bin" && target.name == CLI {
-                    add(CLI.into(), false);
+                if kind == "bin" && [CLI, piglit::NAME].contains(&&*target.name) {
+                    add(target.name.clone(), false);
                 }
                 if target.test {
                     add(format!("tests/{}.{kind}", package.name), true);
@@ -122,6 +123,9 @@ fn pack(workspace: &Workspace, entries: &[Entry], built: &[Executable]) -> Resul
         let from = &built.with_context(|| format!("cargo did not build {}", entry.name))?.path;
         let to = stage.join(&entry.name);
         cmd!(sh, "strip -o {to} {from}").quiet().run()?;
+    }
+    if entries.iter().any(|entry| entry.name == piglit::NAME) {
+        piglit::copy_tests(workspace, &stage.join("piglit-tests"))?;
     }
 
     let archive = Path::new("bundle/binaries.tar.gz");

@@ -13,6 +13,7 @@ type Check = fn(&Workspace) -> Result<()>;
 const SLOW_CHECKS: &[(&str, Check)] = &[
     ("prebuilt code", crate::prebuilt::check),
     ("portable kernels as HIP", crate::hip::check),
+    ("piglit's program tests", crate::piglit::check_all),
     ("the MPI example", crate::mpi::check),
     ("the largest inputs", largest_inputs),
     ("the tests in the checking mode", in_checking_mode),
@@ -66,6 +67,11 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     setup::nvrtc(workspace, &cli)?;
     if options.slow.is_none() {
         cmd!(workspace.sh, "cargo test --workspace --no-fail-fast").run()?;
+        if crate::debian::is_available() || workspace.sh.var_os("CI").is_some() {
+            crate::piglit::check_sample(workspace).context("the sample of piglit failed")?;
+        } else {
+            eprintln!("The sample of piglit's tests is left out, as only apt-get can fetch them.");
+        }
     }
     for (name, check) in slow_checks {
         eprintln!("\nSlow check: {name}");

@@ -52,7 +52,8 @@ impl Subject {
         for (number, case) in (1..).zip(&program.cases) {
             let name = format!("{number}. {}", case.get("name").unwrap_or_default());
             let ran = case::run(&module, case);
-            let kind = ran.as_ref().err().and_then(|it| it.downcast_ref()).map(polykern::Error::kind);
+            let kind =
+                ran.as_ref().err().and_then(|it| it.downcast_ref()).map(polykern::Error::kind);
             let outcome = match (ran, kind) {
                 (Ok(()), _) => Outcome::Passed,
                 (Err(error), Some(ErrorKind::Grid)) => Outcome::Skipped(error.to_string()),

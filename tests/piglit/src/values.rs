@@ -94,7 +94,8 @@ impl Element {
 
     fn is_near(self, found: u64, expected: u64, tolerance: Tolerance) -> bool {
         let steps = self.rank(found).abs_diff(self.rank(expected));
-        let floats = (self.class == Class::Float).then(|| (self.float(found), self.float(expected)));
+        let floats =
+            (self.class == Class::Float).then(|| (self.float(found), self.float(expected)));
         match (floats, tolerance) {
             (Some((a, b)), _) if a.is_nan() || b.is_nan() => a.is_nan() && b.is_nan(),
             (Some((a, b)), Tolerance::Absolute(most)) => a == b || (a - b).abs() <= most,
