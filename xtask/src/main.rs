@@ -16,6 +16,7 @@ mod mpi;
 mod outside;
 mod piglit;
 mod prebuilt;
+mod real_kernels;
 mod report;
 mod semver;
 mod setup;

@@ -14,6 +14,8 @@ const SLOW_CHECKS: &[(&str, Check)] = &[
     ("prebuilt code", crate::prebuilt::check),
     ("portable kernels as HIP", crate::hip::check),
     ("piglit's program tests", crate::piglit::check_all),
+    ("real kernels from Debian", crate::real_kernels::check),
+    ("random programs", |workspace| ignored(workspace, "random_programs", "many_seeds")),
     ("the MPI example", crate::mpi::check),
     ("the largest inputs", largest_inputs),
     ("the tests in the checking mode", in_checking_mode),
