@@ -117,8 +117,10 @@ impl Target {
             .filter(|it| it.0)
             .map(|it| it.1);
         let extensions = self.extensions().chain(CORE_EXTENSIONS).filter(|_| !is_portable);
-        let text: String =
+        let mut text: String =
             flags.chain(extensions).map(|name| format!("#define {name} 1\n")).collect();
+        // Before OpenCL C 2.0 it is a name like any other.
+        text += if version >= 200 { "#define generic __generic\n" } else { "" };
         match is_portable {
             true => format!("{text}{KEYWORDS}#define SUB_GROUP_SIZE {}\n", self.sub_group_size()),
             false => format!(

@@ -209,8 +209,13 @@ impl Preprocessor<'_> {
                     .for_each(|it| it.has_pragma_once = true);
             }
             ["OPENCL" | "STDC", "FP_CONTRACT", "OFF"] => self.findings.forbids_contraction = true,
-            ["OPENCL", "EXTENSION", name] => {
-                self.findings.enables_extensions |= !crate::target::is_known_extension(name);
+            ["OPENCL", "EXTENSION", name] if !crate::target::is_known_extension(name) => {
+                let is_wanted = tokens.last().is_some_and(|&it| self.text(it) == "enable");
+                if is_wanted && name != "all" {
+                    let text = format!("the extension `{name}` is not supported");
+                    self.session.messages.add(Message::warning(span, text));
+                }
+                self.findings.enables_extensions = true;
             }
             ["unroll" | "nounroll" | "pack", ..] => {
                 self.pending.push(Pending::Token(Token::new(
