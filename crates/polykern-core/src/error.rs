@@ -4,7 +4,7 @@ use std::iter::successors;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
-use crate::Diagnostic;
+use crate::{Diagnostic, Violation};
 
 /// The result of a polykern call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -25,6 +25,7 @@ struct Details {
     /// Its index and its name.
     argument: Option<(usize, Option<String>)>,
     diagnostics: Vec<Diagnostic>,
+    violation: Option<Violation>,
 }
 
 /// The class of an [`Error`].
@@ -84,6 +85,7 @@ impl Error {
             kernel: None,
             argument: None,
             diagnostics: Vec::new(),
+            violation: None,
         }))
     }
 
@@ -186,6 +188,18 @@ impl Error {
     /// The compiler's messages, in its order.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.0.diagnostics
+    }
+
+    /// Adds what a safe launch has caught.
+    #[must_use]
+    pub fn with_violation(mut self, violation: Violation) -> Self {
+        self.0.violation = Some(violation);
+        self
+    }
+
+    /// What a safe launch has caught, where, and in which work item.
+    pub fn violation(&self) -> Option<&Violation> {
+        self.0.violation.as_ref()
     }
 }
 

@@ -14,10 +14,13 @@ pub mod layout;
 mod library;
 mod raw;
 mod reflection;
+#[doc(hidden)]
+pub mod safety;
 mod types;
 mod unit;
 #[doc(hidden)]
 pub mod v1;
+mod violation;
 
 pub use backend::{
     Backend, Buffer, Compiler, Device, Event, Graph, HostMemory, Kernel, Module, Queue, downcast,
@@ -35,3 +38,4 @@ pub use reflection::{
 };
 pub use types::{Scalar, Type};
 pub use unit::{Binary, Header, MathMode, Unit};
+pub use violation::{Problem, Violation};
