@@ -18,7 +18,7 @@ typedef int
 
 // The constants are N, which is T's count of lanes; SATURATES, ROUNDING and IS_ALIGNED, from the
 // function's name; IN_GLOBAL, if its first pointer is to global memory; and the target's facts
-// IS_OPENCL, IS_HIP, IS_CPU, HAS_PTX, HAS_GRID and SUB_GROUP_SIZE.
+// IS_OPENCL, IS_HIP, IS_CPU, HAS_PTX, HAS_GRID, IS_SAFE and SUB_GROUP_SIZE.
 #define BITS (8 * (int)sizeof(S))
 #define IS_FLOAT_TYPE(X) ((X)0.5f != 0)
 #define IS_SIGNED_TYPE(X) ((X)-1 < 0)
@@ -48,6 +48,8 @@ typedef int
 #define LANES(...) WHOLE(__VA_ARGS__) __attribute__((lanewise))
 // An OpenCL driver's own function of this name serves, except for half.
 #define DRIVER __attribute__((driver))
+// A safe form takes its body in, as it does that of each function with a pointer.
+#define OPEN __attribute__((open))
 // Only the portable dialect has it.
 #define PORTABLE __attribute__((portable))
 

@@ -19,8 +19,8 @@ PORTABLE uint get_sub_group_local_id(void) { return get_local_linear_id() % SUB_
 SHUFFLE(pk_shuffle, 0)
 SHUFFLE(pk_shuffle_xor, 1)
 
-PORTABLE FOR(ATOMS) T sub_group_shuffle(T x, uint lane) { return pk_shuffle(x, lane, ~0u); }
-PORTABLE FOR(ATOMS) T sub_group_shuffle_xor(T x, uint mask) { return pk_shuffle_xor(x, mask, ~0u); }
+OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle(T x, uint lane) { return pk_shuffle(x, lane, ~0u); }
+OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle_xor(T x, uint mask) { return pk_shuffle_xor(x, mask, ~0u); }
 
 #define MEET barrier(CLK_LOCAL_MEM_FENCE)
 

@@ -71,7 +71,16 @@ FOR(float, int, uint, 4) T pk_opaque(T color, int order) {
 
 #define WIDEN(Four, at) (vec_step(at) == 1 ? (Four)(at, 0, 0, 0) : vec_step(at) == 2 ? (Four)(at, 0, 0) : at)
 
-#define PIXELS(Image, Index, Position, is_3d, suffix, Color) \
+#define EXPECT_WITHIN(problem, at, side, result) \
+    if ((uint)at >= (uint)side(image)) { __builtin_fail(problem, at, side(image), image); return result; }
+#define EXPECT_INSIDE(problem, is_3d, is_whole, result) \
+    if (IS_SAFE && is_whole) { \
+        EXPECT_WITHIN(problem, at.x, get_image_width, result) \
+        EXPECT_WITHIN(problem, at.y, get_image_height, result) \
+        if (is_3d) EXPECT_WITHIN(problem, at.z, get_image_depth, result) \
+    }
+
+#define PIXELS(Image, Index, Position, is_3d, is_whole, suffix, Color) \
     Color read_image##suffix(read_only Image image, sampler_t sampler, Position at) { \
         if (IS_OPENCL) return FROM_DRIVER(Color, read_image##suffix, sampler, at); \
         return pk_sample((Color)0, AS(struct pk_readable, image), AS(uint, sampler), WIDEN(float4, at), is_3d); \
@@ -80,10 +89,16 @@ FOR(float, int, uint, 4) T pk_opaque(T color, int order) {
         if (IS_OPENCL) return FROM_DRIVER(Color, read_image##suffix, sampler, at); \
         return read_image##suffix(image, sampler, (Position)at + 0.5f); \
     } \
-    Color read_image##suffix(read_only Image image, Index at) { \
+    OPEN Color read_image##suffix(read_only Image image, Index at) { \
+        EXPECT_INSIDE(PROBLEM_READ, is_3d, is_whole, 0) \
         return IS_OPENCL ? FROM_DRIVER(Color, read_image##suffix, at) : read_image##suffix(image, (sampler_t)CLK_FILTER_NEAREST, at); \
     } \
-    DRIVER void write_image##suffix(write_only Image image, Index at, Color color) { \
+    OPEN void write_image##suffix(write_only Image image, Index at, Color color) { \
+        EXPECT_INSIDE(PROBLEM_WRITE, is_3d, is_whole, ) \
+        if (IS_OPENCL) NATIVE(void, "write_image" #suffix, image, at, color); \
+        else pk_write_image(image, at, color); \
+    } \
+    void pk_write_image(write_only Image image, Index at, Color color) { \
         struct pk_writable facts = AS(struct pk_writable, image); \
         pk_store_pixel(facts, WIDEN(int4, at), pk_channels(facts, color), is_3d); \
     }
@@ -94,10 +109,11 @@ int pk_channel_order(struct pk_writable image) { return image.channels == 1 ? CL
     DRIVER int name(read_only Image image) { struct pk_writable facts = AS(struct pk_readable, image).facts; return value; } \
     DRIVER int name(write_only Image image) { struct pk_writable facts = AS(struct pk_writable, image); return value; }
 
-#define IMAGE(Image, Index, Position, is_3d) \
-    PIXELS(Image, Index, Position, is_3d, f, float4) \
-    PIXELS(Image, Index, Position, is_3d, i, int4) \
-    PIXELS(Image, Index, Position, is_3d, ui, uint4) \
+// Only an image that `is_whole`, with two or three sides and no layers, can be an argument.
+#define IMAGE(Image, Index, Position, is_3d, is_whole) \
+    PIXELS(Image, Index, Position, is_3d, is_whole, f, float4) \
+    PIXELS(Image, Index, Position, is_3d, is_whole, i, int4) \
+    PIXELS(Image, Index, Position, is_3d, is_whole, ui, uint4) \
     FACT(Image, get_image_width, facts.width) \
     FACT(Image, get_image_channel_order, pk_channel_order(facts)) \
     FACT(Image, get_image_channel_data_type, pk_channel_type(facts))
@@ -109,12 +125,12 @@ int pk_channel_type(struct pk_writable image) {
     return (is_signed ? CLK_SIGNED_INT8 : CLK_UNSIGNED_INT8) + image.channel_size / 2;
 }
 
-IMAGE(image1d_t, int, float, false)
-IMAGE(image1d_buffer_t, int, float, false)
-IMAGE(image1d_array_t, int2, float2, false)
-IMAGE(image2d_t, int2, float2, false)
-IMAGE(image2d_array_t, int4, float4, true)
-IMAGE(image3d_t, int4, float4, true)
+IMAGE(image1d_t, int, float, false, false)
+IMAGE(image1d_buffer_t, int, float, false, false)
+IMAGE(image1d_array_t, int2, float2, false, false)
+IMAGE(image2d_t, int2, float2, false, true)
+IMAGE(image2d_array_t, int4, float4, true, false)
+IMAGE(image3d_t, int4, float4, true, true)
 
 FACT(image2d_t, get_image_height, facts.height)
 FACT(image2d_array_t, get_image_height, facts.height)

@@ -56,8 +56,8 @@ void barrier(uint flags) {
     if (IS_OPENCL) NATIVE(void, "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)");
     else NATIVE(void, "::__syncthreads()");
 }
-void work_group_barrier(uint flags) { barrier(flags); }
-void work_group_barrier(uint flags, memory_scope scope) {
+OPEN void work_group_barrier(uint flags) { barrier(flags); }
+OPEN void work_group_barrier(uint flags, memory_scope scope) {
     if (scope > memory_scope_work_group) mem_fence(flags);
     barrier(flags);
 }
@@ -72,6 +72,3 @@ void mem_fence(uint flags) {
 }
 void read_mem_fence(uint flags) { mem_fence(flags); }
 void write_mem_fence(uint flags) { mem_fence(flags); }
-
-// An unchecked launch goes on whatever the condition.
-PORTABLE void assert(bool condition) {}

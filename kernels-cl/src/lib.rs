@@ -29,6 +29,7 @@ pub const LIBRARY: &[(&str, &str)] = files!(
     "conversions.cl",
     "atomics.cl",
     "groups.cl",
+    "safety.cl",
     "images.cl"
 );
 

@@ -94,6 +94,7 @@ fn measure(copies: usize) -> (usize, f64, usize) {
         options,
         math: MathMode::Standard,
         only: None,
+        safe: None,
     };
     let before = IN_USE.load(Relaxed);
     PEAK.store(before, Relaxed);

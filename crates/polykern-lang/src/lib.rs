@@ -1,10 +1,12 @@
 //! polykern's front end for OpenCL C and the portable dialect. It needs no driver and does no I/O.
 //!
-//! Text goes one way: `preprocess`, `parse`, `check` into the `ir`, `analyse`, and `emit`.
+//! Text goes one way: `preprocess`, `parse`, `check` into the `ir`, `analyse`, and `emit`. A safe
+//! form is made before the last: `flat`, `prove` and `secure`.
 
 mod analyse;
 mod check;
 mod emit;
+mod flat;
 mod ir;
 pub mod lex;
 mod library;
@@ -14,6 +16,8 @@ mod messages;
 mod options;
 mod parse;
 mod preprocess;
+mod prove;
+mod secure;
 mod span;
 mod symbol;
 mod target;
@@ -21,15 +25,17 @@ mod target;
 use std::sync::Arc;
 use std::thread;
 
+use polykern_core::safety::SafeForm;
 use polykern_core::{Error, Interface, MathMode, Result, error};
 
 use self::analyse::Reach;
 use self::lex::HeaderName;
 use self::library::Library;
-use self::messages::{Checked, Messages, Reported};
+use self::messages::{Checked, Message, Messages, Reported};
 pub use self::options::Options;
 use self::parse::Items;
 use self::preprocess::{Findings, Preprocessor};
+pub use self::prove::Launches;
 use self::span::SourceMap;
 use self::symbol::{Interner, Symbol};
 pub use self::target::{Output, Target};
@@ -83,6 +89,8 @@ pub struct Request<'a> {
     pub math: MathMode,
     /// The one kernel to keep, if not all.
     pub only: Option<&'a str>,
+    /// The launches for which to make the kernels' safe forms, in place of the kernels.
+    pub safe: Option<Launches<'a>>,
 }
 
 /// A source in the target's language.
@@ -97,6 +105,8 @@ pub struct Translation {
     pub interface: Interface,
     /// The warnings.
     pub log: String,
+    /// If safe forms were asked for: each kernel's name, and its form or why the text has none.
+    pub forms: Vec<(String, Result<SafeForm>)>,
 }
 
 /// What came of a source.
@@ -111,6 +121,8 @@ pub struct Outcome {
     pub asks_for_compiler: bool,
     /// Whether it enables a vendor's extension or sub-groups, or is for OpenCL C 2.0 or later.
     pub asks_for_extensions: bool,
+    /// Whether it calls the built-in `assert`, which no driver has.
+    pub uses_assert: bool,
 }
 
 /// What the stages share.
@@ -129,6 +141,7 @@ struct Rules {
     has_generic: bool,
     has_globals: bool,
     has_single_constants: bool,
+    is_safe: bool,
 }
 
 /// Checks a source, and writes it in the language of `target`.
@@ -145,6 +158,7 @@ pub fn compile(request: &Request<'_>, files: &mut dyn Files, target: &Target) ->
                     asks_for_backend: false,
                     asks_for_compiler: false,
                     asks_for_extensions: false,
+                    uses_assert: false,
                 }
             }
         }
@@ -170,16 +184,20 @@ fn compile_here(request: &Request<'_>, files: &mut dyn Files, target: &Target) -
         preprocessor.finish();
     session.macro_names = macros.iter().map(|(name, _)| name).collect();
 
-    let rules = request.options.rules(request.is_portable);
+    let (rules, mut uses_assert) = (request.options.rules(request), false);
     let translation = read.and_then(|()| session.messages.check()).and_then(|()| {
         let items = Items::new(tokens, library.roles.clone());
         let program = check::check(&mut session, items, target, rules)?;
-        session.translate(&program, request, target, forbids_contraction)
+        let is_assert =
+            |it: &ir::Function| it.is_built_in && session.names.text(it.name) == "assert";
+        uses_assert = program.functions.ids().any(|id| is_assert(&program.functions[id]));
+        session.translate(program, request, target, forbids_contraction)
     });
     let tested = || tested.iter().map(|&name| session.names.text(name));
     Outcome {
         asks_for_backend: tested().any(target::names_backend),
         asks_for_compiler: tested().any(target::belongs_to_compiler),
+        uses_assert,
         asks_for_extensions: enables_extensions || rules.has_globals,
         translation: translation
             .map_err(|_| failure.unwrap_or_else(|| session.refusal(&request.file.name))),
@@ -193,29 +211,69 @@ impl Session {
 
     fn translate(
         &mut self,
-        program: &ir::Program,
+        mut program: ir::Program,
         request: &Request<'_>,
         target: &Target,
         forbids_contraction: bool,
     ) -> Checked<Translation> {
-        let reach = Reach::of(program, self, target, request.only)?;
+        let mut reach =
+            Reach::of(&program, self, target, Reach::kernels(&program, self, request.only))?;
         if request.options.has("-Werror") && !self.render().is_empty() {
             return Err(Reported);
         }
-        let emitted = emit::emit(program, self, &reach, target, forbids_contraction);
-        let interface = analyse::interface(program, self, &reach, target, &emitted.symbols);
+        let (mut forms, mut secured) = (Vec::new(), Vec::new());
+        if let Some(launches) = request.safe {
+            for &kernel in &reach.kernels {
+                let name = self.names.text(program.functions[kernel].name).to_owned();
+                let form = secure::secure(&mut program, self, target, kernel, launches).map(|it| {
+                    secured.push((it.function, it.written));
+                    it.form
+                });
+                forms.push((
+                    name.clone(),
+                    form.map_err(|reason| self.unsafe_because(&name, *reason)),
+                ));
+            }
+            reach = Reach::of(&program, self, target, secured.iter().map(|it| it.0).collect())?;
+        }
+        let emitted = emit::emit(&program, self, &reach, target, forbids_contraction);
+        let mut interface = analyse::interface(&program, self, &reach, target, &emitted.symbols);
+        for ((kernel, (_, written)), own) in interface
+            .kernels
+            .iter_mut()
+            .zip(&secured)
+            .zip(forms.iter().filter_map(|it| it.1.as_ref().ok()))
+        {
+            let count = kernel.args.len() - usize::from(!own.checks.is_empty());
+            for (index, arg) in kernel.args[..count].iter_mut().enumerate() {
+                arg.is_written = arg.is_written.map(|_| written.contains(&index));
+            }
+        }
         let mut options = request.options.for_compiler(request, target, forbids_contraction);
         options.extend(emitted.option.map(String::from));
         Ok(Translation {
             text: emitted.text,
             options,
             interface,
+            forms,
             log: if request.options.has("-w") { String::new() } else { self.render() },
         })
     }
 
     fn render(&self) -> String {
         self.messages.render(&self.sources, &self.names)
+    }
+
+    fn unsafe_because(&self, kernel: &str, reason: Message) -> Error {
+        let mut messages = Messages::default();
+        messages.add(reason);
+        let text = messages.render(&self.sources, &self.names);
+        error!(
+            Unsupported,
+            "kernel `{kernel}` has no safe form, so only `launch` can run it:\n{text}"
+        )
+        .with_kernel(kernel)
+        .with_diagnostics(messages.diagnostics(&self.sources))
     }
 
     fn refusal(&self, name: &str) -> Error {

@@ -14,6 +14,10 @@ pub(crate) const TEXT: usize = 64 << 20;
 pub(crate) const OBJECT: u64 = 1 << 31;
 /// Elements that initialisers fill, in all.
 pub(crate) const ELEMENTS: usize = 1 << 23;
+/// Operations of a kernel's safe form, with its calls inlined.
+pub(crate) const INLINED: usize = 1 << 22;
+/// Bytes of one work item's arrays and structs, in a safe form.
+pub(crate) const PRIVATE: u64 = 256 << 10;
 /// Errors, and likewise warnings, that are shown.
 pub(crate) const MESSAGES: usize = 20;
 /// The stack on which the deepest text fits, in a debug build too.

@@ -96,15 +96,8 @@ impl Messages {
 
     pub(crate) fn diagnostics(&self, sources: &SourceMap) -> Vec<Diagnostic> {
         let describe = |message: &Message| {
-            let (diagnostic, start) = (
-                Diagnostic::new(message.severity, &message.text),
-                sources.outermost(message.span).start,
-            );
-            let (file, place) = (sources.file_at(start), sources.locate_offset(start));
-            let column = file.text[file.line_at(start).1.start..(start - file.start) as usize]
-                .chars()
-                .count();
-            diagnostic.at(place.file, place.line, Some(column as u32 + 1))
+            let (file, line, column) = sources.position(message.span);
+            Diagnostic::new(message.severity, &message.text).at(&file, line, Some(column))
         };
         self.list.iter().map(describe).collect()
     }

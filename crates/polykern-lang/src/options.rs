@@ -97,8 +97,10 @@ impl Options {
         self.rest.iter().any(|known| known == option)
     }
 
-    pub(crate) fn rules(&self, is_portable: bool) -> Rules {
+    pub(crate) fn rules(&self, request: &Request<'_>) -> Rules {
+        let is_portable = request.is_portable;
         Rules {
+            is_safe: request.safe.is_some(),
             is_portable,
             has_generic: self.version.map_or(!is_portable, |version| version >= 200),
             has_globals: self.version >= Some(200),
@@ -112,14 +114,21 @@ impl Options {
         target: &Target,
         forbids_contraction: bool,
     ) -> Vec<String> {
-        let rest = self
-            .rest
-            .iter()
-            .filter(|it| !matches!(it.as_str(), "-Werror" | "-cl-single-precision-constant"));
-        if target.output == Output::OpenCl {
+        let (is_safe, is_opencl) = (request.safe.is_some(), target.output == Output::OpenCl);
+        // A compiler that assumes NaNs away could make any index of one.
+        let rest = self.rest.iter().filter_map(|option| match option.as_str() {
+            "-Werror" | "-cl-single-precision-constant" => None,
+            "-cl-finite-math-only" if is_safe => None,
+            "-cl-fast-relaxed-math" if is_safe && is_opencl => {
+                Some("-cl-unsafe-math-optimizations")
+            }
+            option => Some(option),
+        });
+        let rest = rest.chain(is_safe.then_some("-w"));
+        if is_opencl {
             let version =
                 self.version.filter(|&it| it >= 200).map(|it| format!("-cl-std=CL{}.0", it / 100));
-            return rest.cloned().chain(version).collect();
+            return rest.map(String::from).chain(version).collect();
         }
         let mut options = Vec::new();
         for option in rest {
@@ -129,7 +138,7 @@ impl Options {
             ) {
                 (Some((_, own)), _) => options.extend(own.iter().map(|&it| it.to_owned())),
                 (_, Some(count)) => options.push(format!("--maxrregcount{count}")),
-                _ => options.push(option.clone()),
+                _ => options.push(option.to_owned()),
             }
         }
         // OpenCL allows a division and a root some ulp, and NVIDIA's driver takes them too.

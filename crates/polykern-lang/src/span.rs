@@ -110,6 +110,14 @@ impl SourceMap {
         (!self.file_at(start).is_built_in).then(|| self.locate_offset(start))
     }
 
+    /// The file, the line and the column, in the text as it was written.
+    pub(crate) fn position(&self, span: Span) -> (String, u32, u32) {
+        let start = self.outermost(span).start;
+        let (file, place) = (self.file_at(start), self.locate_offset(start));
+        let before = &file.text[file.line_at(start).1.start..(start - file.start) as usize];
+        (place.file.to_owned(), place.line, before.chars().count() as u32 + 1)
+    }
+
     pub(crate) fn add_expansion(&mut self, name: Symbol, at: Span) -> u32 {
         self.expansions.push((name, at));
         self.expansions.len() as u32

@@ -77,6 +77,16 @@ impl Target {
         self.output
     }
 
+    /// Whether a safe form gets each allocation whole, with the start of the view in it.
+    pub(crate) fn passes_starts(&self) -> bool {
+        self.output == Output::OpenCl
+    }
+
+    /// What an access needs of a type's alignment. NVIDIA's cards move 16 bytes at most.
+    pub(crate) fn alignment_for(&self, align: u64) -> u64 {
+        if self.has_ptx { align.min(16) } else { align }
+    }
+
     pub(crate) fn sub_group_size(&self) -> u64 {
         if self.has_ptx { 32 } else { 1 }
     }

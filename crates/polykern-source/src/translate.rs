@@ -158,6 +158,7 @@ impl Source {
             options: &options,
             math: self.math,
             only,
+            safe: None,
         };
         Ok(polykern_lang::compile(&request, &mut headers, target))
     }

@@ -38,19 +38,26 @@ struct Search<'a> {
 }
 
 impl Reach {
-    pub(crate) fn of(
+    /// Those that are defined, or the one of them with this name.
+    pub(crate) fn kernels(
         program: &Program,
-        session: &mut Session,
-        target: &Target,
+        session: &Session,
         only: Option<&str>,
-    ) -> Checked<Self> {
+    ) -> Vec<Id<Function>> {
         let is_wanted = |it: &Function| {
             it.kernel.is_some()
                 && it.body.is_some()
                 && only.is_none_or(|name| session.names.text(it.name) == name)
         };
-        let kernels =
-            Vec::from_iter(program.functions.ids().filter(|&id| is_wanted(&program.functions[id])));
+        program.functions.ids().filter(|&id| is_wanted(&program.functions[id])).collect()
+    }
+
+    pub(crate) fn of(
+        program: &Program,
+        session: &mut Session,
+        target: &Target,
+        kernels: Vec<Id<Function>>,
+    ) -> Checked<Self> {
         let (seen_functions, seen_statics) =
             (kernels.iter().copied().collect(), FxHashSet::default());
         let reach = Self { functions: kernels.clone(), kernels, ..Self::default() };

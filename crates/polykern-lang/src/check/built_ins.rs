@@ -8,7 +8,9 @@ use super::calls::{Callee, Resolved};
 use super::scope::Binding;
 use super::types::Declared;
 use crate::Output;
-use crate::ir::{ExprKind, Function, Id, Object, Scalar, Space, Statement, StatementKind, Type};
+use crate::ir::{
+    ExprKind, Function, Helper, Id, Object, Scalar, Space, Statement, StatementKind, Type,
+};
 use crate::messages::Checked;
 use crate::parse::ast::{self, Base, Name};
 use crate::symbol::{Interner, Symbol};
@@ -23,6 +25,7 @@ pub(crate) struct Template {
     is_lanewise: bool,
     prefers_driver: bool,
     is_portable: bool,
+    is_open: bool,
 }
 
 /// What the name of a function such as `convert_int4_sat` says.
@@ -73,12 +76,21 @@ impl Template {
             }
         }
         lanes.extend(lanes.is_empty().then_some(1));
-        let [is_lanewise, prefers_driver, is_portable] =
-            ["lanewise", "driver", "portable"].map(|it| find(it).is_some());
+        let [is_lanewise, prefers_driver, is_portable, is_open] =
+            ["lanewise", "driver", "portable", "open"].map(|it| find(it).is_some());
         let name = function.declarator.name?;
         Some((
             name.symbol,
-            Self { function, name, scalars, lanes, is_lanewise, prefers_driver, is_portable },
+            Self {
+                function,
+                name,
+                scalars,
+                lanes,
+                is_lanewise,
+                prefers_driver,
+                is_portable,
+                is_open,
+            },
         ))
     }
 }
@@ -247,6 +259,7 @@ impl Checker<'_> {
             ("IS_CPU", target.is_cpu.into()),
             ("HAS_PTX", target.has_ptx.into()),
             ("HAS_GRID", target.has_grid.into()),
+            ("IS_SAFE", self.rules.is_safe.into()),
             ("SUB_GROUP_SIZE", target.sub_group_size()),
         ]);
         self.library.records.iter().try_for_each(|record| self.declaration(record, &mut Vec::new()))
@@ -277,12 +290,25 @@ impl Checker<'_> {
                 && !is_collective
                 && !parameters.iter().any(|ty| ty.is_pointer());
             (function.is_built_in, function.inlines) = (true, Some(true));
+            function.is_open = template.is_open;
             let id = self.program.functions.add(function);
             self.instances.made.insert(instance.clone(), id);
             self.instances.waiting.push((instance, id));
             id
         });
         Resolved { callee: Callee::Function(id), parameters, result }
+    }
+
+    /// Makes the functions that the code of a safe form calls.
+    pub(super) fn instantiate_helpers(&mut self) -> Checked {
+        for name in Helper::NAMES {
+            let name = self.session.names.intern(name);
+            let instance = self.instance((name, 0), Type::Void, Family::default(), &[])?;
+            if let Callee::Function(id) = self.instantiate(instance).callee {
+                self.program.helpers.push(id);
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn define_instances(&mut self) -> Checked {

@@ -297,6 +297,9 @@ impl Checker<'_> {
                 self.values(rest)
                     .map(|arguments| self.value_of(ExprKind::Native(text, arguments), ty, span))
             })(),
+            ("fail", _) => self
+                .values(arguments)
+                .map(|arguments| self.value_of(ExprKind::Fail(arguments), Type::Void, span)),
             ("lanes", [ty]) => {
                 self.type_of(ty).map(|ty| self.number(ty.lanes().into(), Type::INT, span))
             }

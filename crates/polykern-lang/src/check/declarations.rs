@@ -83,17 +83,9 @@ impl Checker<'_> {
         object: Object,
         span: Span,
     ) -> Id<Variable> {
-        let variable = Variable {
-            name,
-            span,
-            object,
-            align: None,
-            is_restrict: false,
-            is_static: false,
-            value: None,
-            spelling: None,
-        };
-        self.program.variables.add(variable)
+        let id = self.program.new_variable(name, object);
+        self.program.variables[id].span = span;
+        id
     }
 
     fn variable(

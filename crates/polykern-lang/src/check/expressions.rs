@@ -2,9 +2,7 @@
 
 use super::scope::Binding;
 use super::{Checker, ExprId};
-use crate::ir::{
-    BinaryOp, ExprKind, Field, Layout, Object, Qualifiers, Record, Scalar, Space, Type,
-};
+use crate::ir::{BinaryOp, ExprKind, Field, Object, Qualifiers, Record, Scalar, Space, Type};
 use crate::literals;
 use crate::messages::{Checked, Reported};
 use crate::parse::ast::{self, Initializer, TypeName};
@@ -226,7 +224,7 @@ impl Checker<'_> {
         let (ty, types) = (self.ty(value), &mut self.program.types);
         let (Type::Array(_), Some(size)) = (ty, types.size(ty)) else { return Ok(value) };
         // Only in a struct can an array be assigned to a temporary.
-        let (align, depth) = (types.align(ty), types.depth(ty) + 1);
+        let align = types.align(ty);
         let fields = vec![Field {
             name: None,
             object: Object::private(ty),
@@ -238,7 +236,7 @@ impl Checker<'_> {
             name: None,
             has_tag: false,
             is_union: false,
-            layout: Some(Layout { fields, size, align, depth }),
+            layout: Some(types.layout(fields, size, align)),
             span,
         };
         let holder = Type::Record(types.records.add(holder));

@@ -32,6 +32,7 @@ impl Function {
             body: None,
             outermost: Vec::new(),
             is_built_in: false,
+            is_open: false,
             is_pure: false,
             has_labels: false,
             inlines: None,

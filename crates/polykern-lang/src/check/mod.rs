@@ -88,6 +88,9 @@ pub(crate) fn check(
         };
     }
     checker.session.messages.check()?;
+    if rules.is_safe {
+        checker.in_library(Checker::instantiate_helpers)?;
+    }
     checker.in_library(Checker::define_instances)?;
     checker.session.messages.check().map(|()| checker.program)
 }

@@ -55,8 +55,7 @@ impl Checker<'_> {
 
     fn lay_out(&mut self, record: &ast::Record, declarations: &[Declaration]) -> Checked<Layout> {
         let whole = self.attributes([&record.attributes, &[]])?;
-        let mut layout =
-            Layout { fields: Vec::new(), size: 0, align: whole.align.unwrap_or(1), depth: 0 };
+        let (mut fields, mut end, mut widest) = (Vec::new(), 0u64, whole.align.unwrap_or(1));
         let mut names = FxHashSet::default();
         for declaration in declarations {
             for (name, declared, own, span) in self.fields(declaration)? {
@@ -69,13 +68,13 @@ impl Checker<'_> {
                 let align =
                     natural.max(own.align.unwrap_or(1)).min(record.packing.unwrap_or(u64::MAX));
                 let is_flexible = types.array(ty).is_some_and(|array| array.len.is_none());
-                layout.depth = layout.depth.max(types.depth(ty) + 1);
+                let depth = types.depth(ty) + 1;
                 let size = if is_flexible { 0 } else { self.size_of(ty, span)? };
                 if name.is_some_and(|name| !names.insert(name.symbol)) {
                     return Err(self.error(span, "two fields have this name"));
                 } else if declared.object.qualifiers.space != Space::Private {
                     return Err(self.error(span, "a field has no address space of its own"));
-                } else if layout.depth > limits::NESTING {
+                } else if depth > limits::NESTING {
                     return Err(self.error(
                         span,
                         format_args!(
@@ -84,12 +83,11 @@ impl Checker<'_> {
                         ),
                     ));
                 }
-                let offset = if record.is_union { 0 } else { layout.size.next_multiple_of(align) };
-                (layout.size, layout.align) =
-                    (layout.size.max(offset + size), layout.align.max(align));
-                self.within_limit(layout.size, span)?;
+                let offset = if record.is_union { 0 } else { end.next_multiple_of(align) };
+                (end, widest) = (end.max(offset + size), widest.max(align));
+                self.within_limit(end, span)?;
                 let name = name.map(|name| self.text(name.symbol).to_owned());
-                layout.fields.push(Field {
+                fields.push(Field {
                     name,
                     object: declared.object,
                     offset,
@@ -98,7 +96,7 @@ impl Checker<'_> {
                 });
             }
         }
-        Ok(Layout { size: layout.size.next_multiple_of(layout.align), ..layout })
+        Ok(self.program.types.layout(fields, end.next_multiple_of(widest), widest))
     }
 
     fn fields(&mut self, declaration: &Declaration) -> Checked<Vec<Member>> {

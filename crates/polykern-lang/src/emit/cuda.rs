@@ -241,7 +241,10 @@ impl<'a> Emitter<'a> {
                 each_lane(vector, 0..count, |it| format!("{cast}({op}a.{it})")),
             ),
             Helper::Binary(op) => {
-                let (sign, op) = (if op.is_test() { "-" } else { "" }, op.text());
+                let sign = if op.is_test() { "-" } else { "" };
+                // As `int`s, two such lanes could overflow.
+                let is_wide = op == BinaryOp::Multiply && vector.scalar() == Some(Scalar::UShort);
+                let op = if is_wide { "* 1U *" } else { op.text() };
                 (
                     format!("operator{op}"),
                     format!("{own} a, {own} b"),

@@ -79,6 +79,7 @@ impl Emitter<'_> {
             ExprKind::Integer(bits) => return self.integer(bits, ty),
             ExprKind::Float(value) => return self.float(value, ty),
             ExprKind::Variable(variable) => self.out += self.names.of_variable(variable),
+            ExprKind::Fail(_) => unreachable!("only safe forms fail, and they are flattened"),
             ExprKind::Grid => self.out += "pk_launch",
             ExprKind::Element(pointer, None) => return self.prefix("*", pointer),
             ExprKind::Element(pointer, Some(index)) => {
@@ -166,8 +167,9 @@ impl Emitter<'_> {
             );
         }
         let coordinates = ["FALSE", "TRUE"][is_normalized];
+        // With no addressing, a driver could read outside the image.
         let addressing =
-            ["NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"][addressing];
+            ["CLAMP_TO_EDGE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"][addressing];
         let value = format!(
             "CLK_NORMALIZED_COORDS_{coordinates} | CLK_ADDRESS_{addressing} | CLK_FILTER_{}",
             ["NEAREST", "LINEAR"][is_linear]

@@ -2,6 +2,7 @@
 //! is a function like the user's, or the target's own.
 
 mod arena;
+mod build;
 mod scalar;
 mod types;
 mod walk;
@@ -23,6 +24,32 @@ pub(crate) struct Program {
     pub(crate) exprs: Arena<Expr>,
     /// Whether a pointer with no address space is given one that has one, as in OpenCL C 2.0.
     pub(crate) is_generic: bool,
+    /// One for each [`Helper`], if it was checked for safe forms.
+    pub(crate) helpers: Vec<Id<Function>>,
+}
+
+/// A function of the library that safe forms are built with.
+#[derive(Clone, Copy)]
+pub(crate) enum Helper {
+    Report,
+    Anyone,
+    ActiveLanes,
+    Effect,
+    LocalId,
+    GroupItems,
+    Barrier,
+}
+
+impl Helper {
+    pub(crate) const NAMES: [&str; 7] = [
+        "pk_report",
+        "pk_anyone",
+        "pk_active_lanes",
+        "pk_effect",
+        "pk_local_id",
+        "pk_group_items",
+        "barrier",
+    ];
 }
 
 pub(crate) struct Function {
@@ -35,6 +62,8 @@ pub(crate) struct Function {
     /// The variables that no statement declares: local memory, and its expressions' temporaries.
     pub(crate) outermost: Vec<Id<Variable>>,
     pub(crate) is_built_in: bool,
+    /// Whether a safe form takes this built-in's body in, though it has no pointer.
+    pub(crate) is_open: bool,
     /// Whether a second call with the same arguments does nothing more.
     pub(crate) is_pure: bool,
     pub(crate) has_labels: bool,
@@ -64,6 +93,7 @@ impl Kernel {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Variable {
     pub(crate) name: Symbol,
     pub(crate) span: Span,
@@ -137,6 +167,8 @@ pub(crate) enum ExprKind {
     Native(Symbol, Vec<Id<Expr>>),
     /// What a CUDA kernel is told of its grid.
     Grid,
+    /// A fault that the library has found: its kind, an index, a length, and perhaps an image.
+    Fail(Vec<Id<Expr>>),
 }
 
 pub(crate) type Block = Vec<Statement>;

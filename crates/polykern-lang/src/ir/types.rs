@@ -69,6 +69,15 @@ pub(crate) struct Layout {
     pub(crate) align: u64,
     /// How many structs and arrays lie inside each other in it.
     pub(crate) depth: usize,
+    contents: Contents,
+}
+
+/// What a type has anywhere in it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Contents {
+    pub(crate) has_pointers: bool,
+    /// Padding, or a union.
+    pub(crate) has_gaps: bool,
 }
 
 pub(crate) struct Field {
@@ -258,6 +267,26 @@ impl Types {
             Type::Record(id) => self.records[id].layout.as_ref().map_or(1, |layout| layout.align),
             _ => self.size(ty).unwrap_or(1),
         }
+    }
+
+    pub(crate) fn contents(&self, ty: Type) -> Contents {
+        match self.innermost(ty) {
+            Type::Record(id) => {
+                self.records[id].layout.as_ref().map(|it| it.contents).unwrap_or_default()
+            }
+            ty => Contents { has_pointers: ty.is_pointer(), has_gaps: false },
+        }
+    }
+
+    pub(crate) fn layout(&self, fields: Vec<Field>, size: u64, align: u64) -> Layout {
+        let types = || fields.iter().map(|field| field.object.ty);
+        let filled = types().map(|ty| self.size(ty).unwrap_or(0)).fold(0, u64::saturating_add);
+        let contents = Contents {
+            has_pointers: types().any(|ty| self.contents(ty).has_pointers),
+            has_gaps: filled != size || types().any(|ty| self.contents(ty).has_gaps),
+        };
+        let depth = 1 + types().map(|ty| self.depth(ty)).max().unwrap_or(0);
+        Layout { fields, size, align, depth, contents }
     }
 
     pub(crate) fn depth(&self, ty: Type) -> usize {

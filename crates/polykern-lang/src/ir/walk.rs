@@ -64,6 +64,7 @@ impl Program {
             ExprKind::Conditional(parts) => parts,
             ExprKind::Compose(parts)
             | ExprKind::Sequence(parts)
+            | ExprKind::Fail(parts)
             | ExprKind::Call(_, parts)
             | ExprKind::Native(_, parts) => parts,
             ExprKind::Block(block, value) => {
@@ -85,7 +86,7 @@ impl Program {
         let mut is_pure = match self[expr].kind {
             ExprKind::Assign(..) | ExprKind::Step { .. } | ExprKind::Block(..) => false,
             ExprKind::Call(function, _) => self.functions[function].is_pure,
-            ExprKind::Native(..) => false,
+            ExprKind::Native(..) | ExprKind::Fail(_) => false,
             ExprKind::Load(place) => self[place].place.is_none_or(|it| !it.is_volatile),
             _ => true,
         };

@@ -32,6 +32,7 @@ fn outcome(files: &[(&str, &str)], options: &[&str], target: &Target) -> Outcome
         options: &options,
         math: MathMode::Standard,
         only: None,
+        safe: None,
     };
     compile(&request, &mut Named(files), target)
 }
