@@ -197,7 +197,7 @@ impl Checker<'_> {
             _ if op.is_test() && !op.is_logical() => Type::INT,
             _ => return Err(self.refuse(op.text(), left, right, span)),
         };
-        let (left, right) = if ty == a {
+        let (left, right) = if ty.is_pointer() {
             (left, right)
         } else {
             self.common_pointers(op.text(), left, right, span)?

@@ -168,10 +168,14 @@ impl Prover<'_> {
                 }
                 let rest = form * scale + &(&**fact * share);
                 let left = self.nodes.varying_terms(&rest);
+                let is_guard = fact
+                    .terms
+                    .iter()
+                    .all(|it| self.nodes.is_known(it.0) || rest.factor_of(it.0) == 0);
                 if left == 0 || depth > 0 && left <= form.terms.len() + 1 {
                     let bound = self.at_most(&rest, depth.saturating_sub(1));
                     bounds.push((
-                        if left == 0 { Ground::Guard } else { Ground::Other },
+                        if is_guard { Ground::Guard } else { Ground::Other },
                         self.nodes.quotient(&bound, &Form::of(scale)),
                     ));
                 }
@@ -199,7 +203,7 @@ impl Prover<'_> {
         let mut places = 0..;
         bounds.retain(|it| places.next() == Some(0) || it.0 <= most && size(&it.1) < HUGE);
         bounds.truncate(ALTERNATIVES);
-        bounds.sort_by_key(|it| it.0);
+        bounds.sort_by_key(|it| it.0 != Ground::Guard);
         bounds
             .into_iter()
             .map(|it| it.1)

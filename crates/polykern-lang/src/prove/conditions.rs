@@ -137,13 +137,15 @@ impl Prover<'_> {
             Vec::from_iter(
                 form.terms
                     .iter()
-                    .map(|it| Form::from(it.0) * it.1)
-                    .chain([Form::of(form.constant)]),
+                    .map(|it| (Form::from(it.0), it.1))
+                    .chain([(Form::of(1), form.constant)]),
             )
         };
         let pairs =
             terms(a).into_iter().flat_map(|a| terms(b).into_iter().map(move |b| (a.clone(), b)));
-        let sum = pairs.fold(Form::default(), |sum, (a, b)| sum + &self.nodes.product(&a, &b));
+        let sum = pairs.fold(Form::default(), |sum, (a, b)| {
+            sum + &(self.nodes.product(&a.0, &b.0) * a.1 * b.1)
+        });
         if sum.is_wild() { self.nodes.product(a, b) } else { sum }
     }
 

@@ -153,7 +153,8 @@ impl Securing<'_> {
                 access: None,
                 role: Role::Effect,
             }));
-            body.extend(self.target.has_ptx.then_some(Step { kind: effect, span }));
+            let meets = body.iter().any(|it| it.role().is_some_and(Role::meets));
+            body.extend((self.target.has_ptx && !meets).then_some(Step { kind: effect, span }));
             if has_checks && !is_uniform {
                 let (has_fault, leave) = (
                     self.program.read(self.fault.check),
