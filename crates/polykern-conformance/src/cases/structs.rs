@@ -55,7 +55,7 @@ derived! {
 
     #[repr(packed)]
     #[polykern(instances(Generic<f32>, Generic<i32>))]
-    struct Generic<T: Pod> { slope: T, count: u32 }
+    struct Generic<T> { slope: T, count: u32 }
 }
 
 /// As another crate's vector is.
