@@ -53,7 +53,8 @@ pub enum ErrorKind {
     OutOfMemory,
     /// Work failed on the device. Every later call on that device returns the same error.
     Fault,
-    /// The checking mode saw a kernel write outside a buffer. The device stays usable.
+    /// A safe launch has caught a [`violation`](Error::violation), or the checking mode a write
+    /// outside a buffer. The device stays usable.
     OutOfBounds,
     /// A file could not be read or written.
     Io,

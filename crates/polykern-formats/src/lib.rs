@@ -7,8 +7,11 @@ mod cache_entry;
 mod container;
 mod fingerprint;
 mod prebuilt;
+mod safe_form;
 pub mod trace;
 pub mod tuning;
 
 pub use self::cache_entry::CacheKey;
 pub use self::prebuilt::{Prebuilt, PrebuiltWriter};
+#[doc(hidden)]
+pub use self::prebuilt::{Proofs, SafeBinary};

@@ -1,4 +1,5 @@
-//! A prebuilt file. Its body is a record of an index, followed by the packed binaries.
+//! A prebuilt file. Its body is a record of an index, followed by the packed binaries. Safe
+//! code is a record of its kernels' forms, followed by its packed binary.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -10,14 +11,17 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use polykern_core::safety::SafeForm;
 use polykern_core::{Binary, Language, Result, bail, error};
 use polykern_source::Source;
 use serde::{Deserialize, Serialize};
 
 use crate::container::{Format, pack, record, split_record, unpack};
 use crate::fingerprint::whole_fingerprint;
+use crate::safe_form;
 
-/// From version 2 on a kernel may take the grid, which an older reader would not give it.
+/// From version 2 on a kernel may take the grid, or be safe code, and an older reader would not
+/// give it those parameters.
 const FORMAT: Format = Format { name: "prebuilt file", magic: *b"PKBUILT\0", version: 2 };
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -28,6 +32,28 @@ struct Label {
     name: String,
     fingerprint: String,
     target: String,
+    /// `None` for the code that `launch` runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    safe: Option<Proofs>,
+}
+
+/// The launches that some safe code is proved for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Proofs {
+    /// Those that meet its conditions.
+    Typical,
+    /// All.
+    Any,
+}
+
+/// Safe code.
+#[derive(Debug, PartialEq)]
+pub struct SafeBinary {
+    /// The code of all the kernels that have a safe form.
+    pub binary: Binary,
+    /// Their forms, by name.
+    pub forms: Vec<(String, SafeForm)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -109,6 +135,32 @@ impl Prebuilt {
         language: Language,
         rank: &dyn Fn(&str) -> Option<u32>,
     ) -> Result<impl Iterator<Item = Result<Binary>> + use<'_>> {
+        Ok(self.records(source, language, None, rank)?.map(unpack))
+    }
+
+    /// The same for its safe code.
+    #[doc(hidden)]
+    pub fn find_safe(
+        &self,
+        source: &Source,
+        language: Language,
+        proofs: Proofs,
+        rank: &dyn Fn(&str) -> Option<u32>,
+    ) -> Result<impl Iterator<Item = Result<SafeBinary>> + use<'_>> {
+        Ok(self.records(source, language, Some(proofs), rank)?.map(|record| {
+            let (forms, packed) = split_record::<Vec<safe_form::SafeForm>>(record)?;
+            let forms = forms.into_iter().map(safe_form::SafeForm::revive).collect();
+            Ok(SafeBinary { binary: unpack(packed)?, forms })
+        }))
+    }
+
+    fn records(
+        &self,
+        source: &Source,
+        language: Language,
+        safe: Option<Proofs>,
+        rank: &dyn Fn(&str) -> Option<u32>,
+    ) -> Result<impl Iterator<Item = &[u8]> + use<'_>> {
         let Contents { file, start, items } = &*self.0;
         let name = source.name();
         let Some(items) = items.get(&whole_fingerprint(source, language)?) else {
@@ -120,14 +172,21 @@ impl Prebuilt {
                 "the prebuilt code of {name} was compiled from other text, parameters or options"
             );
         };
-        let mut usable: Vec<_> =
-            items.iter().filter_map(|item| Some((rank(&item.label.target)?, item))).collect();
+        let items = Vec::from_iter(items.iter().filter(|item| item.label.safe == safe));
+        if items.is_empty() {
+            bail!(NotFound, "the prebuilt code of {name} has no safe forms");
+        }
+        let mut usable: Vec<_> = items
+            .iter()
+            .copied()
+            .filter_map(|item| Some((rank(&item.label.target)?, item)))
+            .collect();
         if usable.is_empty() {
             let targets: Vec<_> = items.iter().map(|item| &*item.label.target).collect();
             bail!(NotFound, "the prebuilt code of {name} is only for {}", targets.join(", "));
         }
         usable.sort_by_key(|&(rank, _)| Reverse(rank));
-        Ok(usable.into_iter().map(|(_, item)| unpack(&file[*start..][item.place.clone()])))
+        Ok(usable.into_iter().map(|(_, item)| &file[*start..][item.place.clone()]))
     }
 
     fn items(&self) -> impl Iterator<Item = &Item> {
@@ -156,9 +215,34 @@ impl PrebuiltWriter {
         target: &str,
         binary: &Binary,
     ) -> Result<()> {
+        self.insert(source, language, target, None, pack(binary))
+    }
+
+    /// The same for its safe code.
+    #[doc(hidden)]
+    pub fn add_safe(
+        &self,
+        source: &Source,
+        language: Language,
+        target: &str,
+        proofs: Proofs,
+        code: SafeBinary,
+    ) -> Result<()> {
+        let forms = code.forms.into_iter().map(safe_form::SafeForm::of);
+        let packed = record(&forms.collect::<Result<Vec<_>>>()?, &pack(&code.binary));
+        self.insert(source, language, target, Some(proofs), packed)
+    }
+
+    fn insert(
+        &self,
+        source: &Source,
+        language: Language,
+        target: &str,
+        safe: Option<Proofs>,
+        packed: Vec<u8>,
+    ) -> Result<()> {
         let (name, target) = (source.name().to_owned(), target.to_owned());
-        let label = Label { name, fingerprint: whole_fingerprint(source, language)?, target };
-        let packed = pack(binary);
+        let label = Label { name, fingerprint: whole_fingerprint(source, language)?, target, safe };
         self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(label, packed);
         Ok(())
     }
@@ -190,7 +274,8 @@ mod tests {
 
     #[test]
     fn other_files_are_refused_by_name() {
-        let label = Label { name: "k".into(), fingerprint: "0".into(), target: "t".into() };
+        let label =
+            Label { name: "k".into(), fingerprint: "0".into(), target: "t".into(), safe: None };
         let whole = PrebuiltWriter::default().finish().unwrap().as_bytes().to_vec();
         for (file, cause) in [
             (Vec::new(), "no prebuilt file"),

@@ -80,6 +80,7 @@ impl Source {
             headers: files,
             dirs: include_dirs,
             scope: Scope::Embedded,
+            ..SearchPath::default()
         })
     }
 }

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use polykern_core::{Diagnostic, Language, Result, Severity, bail, error};
 use polykern_lang::lex::HeaderName;
 
+use crate::disk::Disk;
 use crate::scan::{Directive, Scan, Unterminated, scan};
-use crate::text::{self, MAX_SOURCE_BYTES};
+use crate::text::MAX_SOURCE_BYTES;
 
 /// How deep includes may nest, as in Clang and GCC.
 pub(crate) const MAX_INCLUDE_DEPTH: usize = 200;
@@ -62,6 +63,7 @@ pub(crate) struct SearchPath {
     pub(crate) headers: Arc<BTreeMap<String, Arc<str>>>,
     pub(crate) dirs: Vec<PathBuf>,
     pub(crate) scope: Scope,
+    pub(crate) disk: Disk,
 }
 
 /// What a header's name may refer to.
@@ -92,8 +94,8 @@ pub(crate) enum Identity {
 
 impl SearchPath {
     pub(crate) fn identity(&self, name: &str, path: Option<&Path>) -> Identity {
-        match (path.map(Path::canonicalize), &self.scope) {
-            (Some(Ok(path)), Scope::Open) => Identity::File(path),
+        match (path.and_then(|path| self.disk.canonical(path)), &self.scope) {
+            (Some(path), Scope::Open) => Identity::File(path),
             _ => Identity::Name(name.to_owned()),
         }
     }
@@ -111,7 +113,7 @@ impl SearchPath {
         let in_memory =
             |name| self.headers.contains_key(&name).then_some(Found { name, path: None });
         let on_disk = |(name, path): (PathBuf, PathBuf)| {
-            path.is_file().then(|| Found { name: clean_name(name), path: Some(path) })
+            self.disk.is_file(&path).then(|| Found { name: clean_name(name), path: Some(path) })
         };
         match &self.scope {
             Scope::Open => names.find_map(in_memory).or_else(|| {
@@ -129,7 +131,7 @@ impl SearchPath {
 
     pub(crate) fn read(&self, found: &Found) -> Result<Arc<str>> {
         Ok(match &found.path {
-            Some(path) => text::read(path, MAX_SOURCE_BYTES)?.into(),
+            Some(path) => self.disk.read(path)?,
             None => self.headers[&found.name].clone(),
         })
     }

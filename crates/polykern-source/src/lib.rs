@@ -4,11 +4,13 @@
 //! uses. So no compiler reads a user's file itself, and the unit's hash identifies the build.
 
 mod define;
+mod disk;
 mod folder;
 mod includes;
 mod inputs;
 mod language;
 mod render;
+mod safe;
 mod scan;
 mod source;
 pub mod text;
@@ -18,6 +20,10 @@ pub use define::define_line;
 pub use folder::{Folder, FolderFile, portable_name};
 pub use inputs::{Settings, Text, Texts};
 pub use language::{language_of, languages_for};
+#[doc(hidden)]
+pub use polykern_lang::{Launches, Target};
+#[doc(hidden)]
+pub use safe::SafeUnit;
 pub use source::Source;
 #[doc(hidden)]
 pub use translate::Route;

@@ -14,7 +14,7 @@ use crate::includes::{Includes, SearchPath, clean_name};
 use crate::language::{language_of, language_of_header, languages_for};
 use crate::render;
 use crate::text::{self, MAX_SOURCE_BYTES};
-use crate::translate::Route;
+use crate::translate::{Reading, Route};
 
 /// Compiler options that make it read files, by how they start.
 const FILE_OPTIONS: [&str; 11] = [
@@ -109,7 +109,7 @@ impl Source {
             options: Vec::new(),
             instantiations: Vec::new(),
             math: MathMode::default(),
-            route: Route::Usual,
+            route: Route::Automatic,
         }
     }
 
@@ -230,9 +230,9 @@ impl Source {
         let language = if output == Output::OpenCl { Language::OpenCl } else { Language::Cuda };
         self.check(language)?;
         let (mut text, options) =
-            match self.translation(&Target::standalone(output), Some(kernel))? {
-                Some(translation) => (translation.text, Some(translation.options)),
-                None => (self.native_standalone(language)?, None),
+            match self.reading(&Target::standalone(output), Some(kernel), None)? {
+                Reading::Translated(translation) => (translation.text, Some(translation.options)),
+                Reading::Native(_) => (self.native_standalone(language)?, None),
             };
         if self.math == MathMode::Deterministic && language == Language::OpenCl {
             text.insert_str(0, polykern_kernels_cl::DETERMINISTIC_PRAGMA);

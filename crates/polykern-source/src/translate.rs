@@ -3,9 +3,13 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use polykern_core::{DeviceInfo, Diagnostic, Error, ErrorKind, Language, Result, Severity, Unit};
+use polykern_core::{
+    DeviceInfo, Diagnostic, Error, ErrorKind, Interface, Language, Result, Severity, Unit,
+};
 use polykern_lang::lex::HeaderName;
-use polykern_lang::{File, Files, Options, Outcome, Output, Request, Target, Translation};
+use polykern_lang::{
+    File, Files, Launches, Options, Outcome, Output, Request, Target, Translation,
+};
 
 use crate::Source;
 use crate::define::define_line;
@@ -16,11 +20,18 @@ use crate::includes::{Found, Identity, SearchPath, clean_name, expect_text};
 pub enum Route {
     /// The dialect is translated unless it has native code, and OpenCL C unless it is the compiler's.
     #[default]
-    Usual,
+    Automatic,
     /// Always translated.
     Translated,
     /// The dialect has native parts.
     Native,
+}
+
+/// What a compiler is given.
+pub(crate) enum Reading {
+    Translated(Translation),
+    /// The source as it is written, with its kernels if the front end sees what the driver will.
+    Native(Option<Interface>),
 }
 
 /// The files that the front end has asked for, by their ids.
@@ -50,7 +61,7 @@ impl Files for Headers<'_> {
         let mut paths = folders.map(|folder| folder.join(name.path));
         let elsewhere = || {
             paths
-                .find(|path| path.is_file())
+                .find(|path| self.search.disk.is_file(path))
                 .map(|path| Found { name: clean_name(&path), path: Some(path) })
         };
         let Some(found) = self.search.find(name, from).or_else(elsewhere) else { return Ok(None) };
@@ -84,52 +95,70 @@ impl Source {
     pub(crate) fn unit(&self, language: Language, target: Option<Target>) -> Result<Unit> {
         self.check(language)?;
         let Some(target) = target else { return self.native_unit(language) };
-        let Some(Translation { text, options, interface, log, .. }) =
-            self.translation(&target, None)?
-        else {
-            let mut unit = self.native_unit(language)?;
-            // Where it sees what the driver will, the front end knows more of the kernels.
-            let outcome = (self.language() == Language::OpenCl)
-                .then(|| self.read(&target, None).ok())
-                .flatten();
-            unit.interface = outcome
-                .filter(|it| !it.asks_for_compiler)
-                .and_then(|it| Some(it.translation.ok()?.interface));
-            return Ok(unit);
-        };
+        match self.reading(&target, None, None)? {
+            Reading::Translated(translation) => Ok(self.translated_unit(translation)),
+            Reading::Native(interface) => {
+                let mut unit = self.native_unit(language)?;
+                unit.interface = interface;
+                Ok(unit)
+            }
+        }
+    }
+
+    pub(crate) fn translated_unit(&self, translation: Translation) -> Unit {
+        let Translation { text, options, interface, log, .. } = translation;
         let mut unit = Unit::default();
         (unit.name, unit.math) = (self.name().replace(char::is_control, " "), self.math);
         (unit.text, unit.options, unit.interface, unit.translation_log) =
             (text, options, Some(interface), Some(log));
-        Ok(unit)
+        unit
     }
 
-    /// `None` if the source goes to the compiler as it is written.
-    pub(crate) fn translation(
+    pub(crate) fn reading(
         &self,
         target: &Target,
         only: Option<&str>,
-    ) -> Result<Option<Translation>> {
+        safe: Option<Launches<'_>>,
+    ) -> Result<Reading> {
         let has_choice = match (self.language(), self.route) {
-            (Language::Cuda, _) | (Language::Portable, Route::Native) => return Ok(None),
+            (Language::Cuda, _) | (Language::Portable, Route::Native) => {
+                return Ok(Reading::Native(None));
+            }
             (_, Route::Translated) => false,
-            (Language::OpenCl, _) if target.output() == Output::OpenCl => return Ok(None),
+            (Language::OpenCl, _) if target.output() == Output::OpenCl => {
+                return Ok(match self.read(target, only, safe) {
+                    // No driver knows `assert`.
+                    Ok(Outcome { translation: Ok(translation), uses_assert: true, .. }) => {
+                        Reading::Translated(translation)
+                    }
+                    Ok(Outcome { translation, asks_for_compiler: false, .. }) => {
+                        Reading::Native(translation.ok().map(|it| it.interface))
+                    }
+                    _ => Reading::Native(None),
+                });
+            }
             (language, _) => language == Language::Portable,
         };
         if has_choice
             && (!self.instantiations.is_empty()
                 || Options::parse(&self.options)?.names_other_files())
         {
-            return Ok(None);
+            return Ok(Reading::Native(None));
         }
         let Outcome { translation, asks_for_backend, asks_for_compiler, .. } =
-            self.read(target, only)?;
-        let is_native =
-            has_choice && asks_for_backend && (asks_for_compiler || translation.is_err());
-        (!is_native).then_some(translation).transpose()
+            self.read(target, only, safe)?;
+        if has_choice && asks_for_backend && (asks_for_compiler || translation.is_err()) {
+            return Ok(Reading::Native(None));
+        }
+        translation.map(Reading::Translated)
     }
 
-    fn read(&self, target: &Target, only: Option<&str>) -> Result<Outcome> {
+    pub(crate) fn read(
+        &self,
+        target: &Target,
+        only: Option<&str>,
+        safe: Option<Launches<'_>>,
+    ) -> Result<Outcome> {
         let in_context = |error: Error| error.context(self.name());
         let options = Options::parse(&self.options).map_err(in_context)?;
         let defines = self
@@ -158,6 +187,7 @@ impl Source {
             options: &options,
             math: self.math,
             only,
+            safe,
         };
         Ok(polykern_lang::compile(&request, &mut headers, target))
     }
@@ -167,7 +197,8 @@ impl Source {
     #[doc(hidden)]
     pub fn examine(&self) -> Option<(Result<Translation>, bool)> {
         let target = Target::standalone(Output::Cuda);
-        let outcome = (self.language() != Language::Cuda).then(|| self.read(&target, None))?;
+        let outcome =
+            (self.language() != Language::Cuda).then(|| self.read(&target, None, None))?;
         Some(outcome.map_or_else(
             |error| (Err(error), false),
             |it| {
@@ -190,7 +221,7 @@ impl Source {
         let is_read = refusal.kind() == ErrorKind::Compile && self.language() != Language::Cuda;
         let outcome = Target::for_device(device)
             .filter(|_| is_read)
-            .and_then(|target| self.read(&target, None).ok());
+            .and_then(|target| self.read(&target, None, None).ok());
         let own = outcome.filter(|it| !it.asks_for_backend).and_then(|it| it.translation.err());
         own.filter(|own| first(own) == first(&refusal)).unwrap_or(refusal)
     }

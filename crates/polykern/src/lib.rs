@@ -1,7 +1,7 @@
 //! Runs GPU kernels on CUDA or OpenCL, chosen at run time, from a binary that builds with no SDK.
 //!
 //! polykern reads each kernel's signature from the compiler, and refuses a wrong launch by name
-//! before the driver sees it.
+//! before the driver sees it. [`Queue::run`] keeps every access of the kernel inside its memory.
 //!
 //! ```
 //! use polykern::{Device, Grid, Source, args};
@@ -19,8 +19,7 @@
 //! let queue = device.queue();
 //! let x = queue.upload(&[1.0f32, 2.0, 3.0])?;
 //! let y = queue.zeros::<f32>(3)?;
-//! // SAFETY: the kernel touches only the first `n` elements of `x` and `y`.
-//! unsafe { queue.launch(&saxpy, Grid::cover(3), args![&y, &x, 2.0f32, 3u32]) }?;
+//! queue.run(&saxpy, Grid::cover(3), args![&y, &x, 2.0f32, 3u32])?;
 //! assert_eq!(queue.download(&y)?, [2.0, 4.0, 6.0]);
 //! # Ok::<(), polykern::Error>(())
 //! ```
@@ -73,8 +72,8 @@ pub use half::{bf16, f16};
 pub use polykern_core::{
     Access, AddressSpace, Addressing, ArgInfo, ArgKind, Binary, Capability, DeviceInfo, DeviceKind,
     Diagnostic, DriverStatus, Error, ErrorKind, FieldInfo, Filter, GlobalInfo, ImageInfo,
-    Interface, KernelInfo, KernelLimits, Language, MathMode, RawBuffer, RawContext, RawQueue,
-    Result, Scalar, Severity, Type,
+    Interface, KernelInfo, KernelLimits, Language, MathMode, Problem, RawBuffer, RawContext,
+    RawQueue, Result, Scalar, Severity, Type, Violation,
 };
 pub use polykern_formats::{Prebuilt, PrebuiltWriter};
 pub use polykern_macros::Struct;
@@ -85,7 +84,7 @@ pub use polykern_source::Source;
 pub use self::caching::{Cache, CacheUsage};
 #[doc(hidden)]
 pub use self::compiling::ArgName;
-pub use self::compiling::{Compiler, Kernel, Module, Origin};
+pub use self::compiling::{Compiler, KeptCheck, Kernel, Module, Origin, Safety};
 pub use self::devices::{
     Device, Discovery, Event, FoundDevice, MissingBackend, Queue, discover, register_backend,
 };

@@ -1,10 +1,12 @@
 use std::sync::Arc;
 
 use polykern_core::{Unit, error};
+use polykern_formats::{Proofs, SafeBinary};
+use polykern_source::{Launches, SafeUnit, Target};
 
 use crate::caching::Cache;
 use crate::devices::backends;
-use crate::{Binary, Language, PrebuiltWriter, Result, Source, backend};
+use crate::{Binary, ErrorKind, Language, PrebuiltWriter, Result, Source, backend};
 
 /// A compiler for a kind of device that need not be present.
 ///
@@ -66,7 +68,7 @@ impl Compiler {
 
     /// Compiles a source into a prebuilt file, for
     /// [`Device::load_prebuilt`](crate::Device::load_prebuilt). Machine code comes with the PTX that
-    /// newer cards can use. Gives what [`compile`](Self::compile) does.
+    /// newer cards can use, and each kernel with its safe forms. Gives what [`compile`](Self::compile) does.
     ///
     /// ```
     /// use polykern::{Compiler, PrebuiltWriter, Source};
@@ -84,14 +86,39 @@ impl Compiler {
     /// `#include MACRO` or an option such as `-I`.
     pub fn prebuild(&self, source: &Source, writer: &PrebuiltWriter) -> Result<Binary> {
         let _span = tracing::info_span!("prebuild", source = source.name()).entered();
-        let unit = source.to_unit(self.language())?;
-        let binary = self.compile_unit(&unit)?;
-        writer.add(source, self.language(), &self.target, &binary)?;
+        let (language, source) = (self.language(), &source.snapshot());
+        let unit = source.to_unit(language)?;
+        let safe_units = self.safe_units(source)?;
+        let add = |compiler: &Self| {
+            let (target, binary) = (compiler.target(), compiler.compile_unit(&unit)?);
+            writer.add(source, language, target, &binary)?;
+            for (proofs, SafeUnit { unit, forms }) in &safe_units {
+                let code =
+                    SafeBinary { binary: compiler.compile_unit(unit)?, forms: forms.clone() };
+                writer.add_safe(source, language, target, *proofs, code)?;
+            }
+            Ok(binary)
+        };
+        let binary = add(self)?;
         if let Some(target) = self.raw.companion_target() {
-            let companion = Self::for_target(&target)?.with_cache(self.cache.clone());
-            writer.add(source, self.language(), &target, &companion.compile_unit(&unit)?)?;
+            add(&Self::for_target(&target)?.with_cache(self.cache.clone()))?;
         }
         Ok(binary)
+    }
+
+    /// The safe code that serves every launch of each kernel that has any.
+    fn safe_units(&self, source: &Source) -> Result<Vec<(Proofs, SafeUnit)>> {
+        let mut units = Vec::new();
+        for (proofs, launches) in
+            [(Proofs::Typical, Launches::Typical), (Proofs::Any, Launches::Any)]
+        {
+            match source.to_safe_unit(Target::for_language(self.language()), None, launches) {
+                Ok((unit, _)) if !unit.forms.is_empty() => units.push((proofs, unit)),
+                Err(error) if error.kind() != ErrorKind::Unsupported => return Err(error),
+                _ => break,
+            }
+        }
+        Ok(units)
     }
 
     fn compile_unit(&self, unit: &Unit) -> Result<Binary> {

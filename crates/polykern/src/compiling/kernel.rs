@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use polykern_core::Command;
 
+use super::safe_forms::TYPICAL;
 use super::{Module, Parameter};
 use crate::devices::Device;
 use crate::ordering::Submission;
@@ -26,15 +27,17 @@ use crate::{Error, KernelInfo, KernelLimits, Result, backend};
 pub struct Kernel {
     state: Arc<KernelState>,
     module: Module,
+    /// The safe form that a launch tries first.
+    pub(super) first_form: usize,
 }
 
 /// All that a launch needs, worked out once.
 pub(crate) struct KernelState {
     index: usize,
     info: KernelInfo,
-    limits: KernelLimits,
+    pub(super) limits: KernelLimits,
     /// The least of its own limit and the device's.
-    max_work_items: [usize; 3],
+    pub(super) max_work_items: [usize; 3],
     parameters: Box<[Parameter]>,
     raw: Box<dyn backend::Kernel>,
     /// The group sizes that it has been launched with, and the latest again, to spare the lock.
@@ -43,20 +46,15 @@ pub(crate) struct KernelState {
 }
 
 impl KernelState {
-    pub(crate) fn new(
-        module: &Module,
-        index: usize,
-        group_size: Option<[usize; 3]>,
-    ) -> Result<Arc<Self>> {
-        let mut info = module.kernels()[index].clone();
-        info.required_group_size = group_size.or(info.required_group_size);
+    /// `info` is the signature that launches of the kernel at `index` are held against.
+    pub(super) fn new(module: &Module, index: usize, info: KernelInfo) -> Result<Self> {
         let raw = module.call(|module| module.kernel(index));
         let name = &info.name;
         let raw =
             raw.map_err(|error| error.context(format!("kernel `{name}`")).with_kernel(name))?;
         let most = module.device().info().max_work_items.unwrap_or(usize::MAX);
         let own = raw.limits().max_work_items.unwrap_or([most; 3]);
-        Ok(Arc::new(Self {
+        Ok(Self {
             index,
             max_work_items: own.map(|side| side.min(most)),
             limits: raw.limits().clone(),
@@ -65,13 +63,13 @@ impl KernelState {
             raw,
             tried_groups: Mutex::default(),
             latest_group: AtomicU64::new(0),
-        }))
+        })
     }
 }
 
 impl Kernel {
     pub(crate) fn new(module: Module, state: Arc<KernelState>) -> Self {
-        Self { state, module }
+        Self { state, module, first_form: TYPICAL }
     }
 
     /// Its name in the source.
@@ -93,6 +91,7 @@ impl Kernel {
     }
 
     /// The module that it is in.
+    #[inline]
     pub fn module(&self) -> &Module {
         &self.module
     }
@@ -111,6 +110,12 @@ impl Kernel {
     /// `Unsupported` where the driver does not report it. `Fault` or `Driver` from the device.
     pub fn occupancy(&self, group_size: usize, local_memory: usize) -> Result<f64> {
         self.device().call(|_| self.raw().occupancy(group_size, local_memory))
+    }
+
+    /// Its place in its module's interface.
+    #[inline]
+    pub(super) fn index(&self) -> usize {
+        self.state.index
     }
 
     #[inline]
@@ -143,7 +148,7 @@ impl Kernel {
                 polykern_core::error!(Grid, "kernel `{name}` requires groups of {required}");
             return Err(error.with_kernel(name));
         }
-        self.module.kernel_at(self.state.index, Some(size))
+        Ok(Self { first_form: self.first_form, ..self.module.kernel_at(self.index(), Some(size))? })
     }
 
     /// An instance of its own, whose arguments stay bound between launches.

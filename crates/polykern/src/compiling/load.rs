@@ -5,6 +5,7 @@ use std::path::Path;
 
 use polykern_core::{Unit, bail, error};
 
+use super::safe_forms::Recipe;
 use super::{Kernel, Module, Origin, not_found};
 use crate::caching::{Cache, Slot};
 use crate::devices::Device;
@@ -32,17 +33,28 @@ impl Device {
     pub fn compile_with_cache(&self, source: &Source, cache: Option<&Cache>) -> Result<Module> {
         let name = source.name();
         let _span = tracing::info_span!("compile", source = name).entered();
-        let unit = source.to_unit_for(self.info())?;
-        let slot = cache.and_then(|cache| self.slot_in(cache, &unit));
+        let recipe = Recipe { source: source.snapshot(), cache: cache.cloned(), prebuilt: None };
+        let unit = recipe.source.to_unit_for(self.info())?;
+        self.compile_unit(name, &unit, cache, Some(&recipe))
+            .map_err(|refusal| recipe.source.explain(refusal, self.info()))
+    }
+
+    pub(super) fn compile_unit(
+        &self,
+        name: &str,
+        unit: &Unit,
+        cache: Option<&Cache>,
+        recipe: Option<&Recipe>,
+    ) -> Result<Module> {
+        let slot = cache.and_then(|cache| self.slot_in(cache, unit));
         // SAFETY: the cache folder is trusted, and this is what the device made of the same unit.
-        let load = |binary| unsafe { self.load_as(name, Origin::Cache, binary) };
+        let load = |binary| unsafe { self.load_as(name, Origin::Cache, binary, recipe) };
         if let Some(module) = slot.as_ref().and_then(|slot| slot.load(load)) {
             return Ok(module);
         }
 
-        let raw = self.call(|device| device.compile(&unit));
-        let raw = raw.map_err(|refusal| source.explain(refusal, self.info()))?;
-        let module = Module::new(self, name, Origin::Compiler, raw);
+        let raw = self.call(|device| device.compile(unit))?;
+        let module = Module::new(self, name, Origin::Compiler, raw, recipe.cloned());
         if let Some(slot) = slot {
             match module.binary() {
                 Ok(binary) => slot.store(&binary),
@@ -82,7 +94,7 @@ impl Device {
     pub unsafe fn load(&self, name: &str, binary: Binary) -> Result<Module> {
         let _span = tracing::info_span!("load", name).entered();
         // SAFETY: passed on to the caller.
-        unsafe { self.load_as(name, Origin::Binary, binary) }
+        unsafe { self.load_as(name, Origin::Binary, binary, None) }
     }
 
     /// Reads a file of compiled code, and [loads](Self::load) it.
@@ -123,7 +135,7 @@ impl Device {
             return Err(error.with_kernel(name));
         }
         let raw = self.call(|device| device.load_built_in(name))?;
-        Module::new(self, name, Origin::BuiltIn, raw).kernel(name)
+        Module::new(self, name, Origin::BuiltIn, raw, None).kernel(name)
     }
 
     /// Loads the code that was prebuilt from exactly this source, with no compiler.
@@ -140,14 +152,19 @@ impl Device {
     pub unsafe fn load_prebuilt(&self, prebuilt: &Prebuilt, source: &Source) -> Result<Module> {
         let name = source.name();
         let _span = tracing::info_span!("load prebuilt", source = name).entered();
-        let language = self.info().language;
+        let (language, source) = (self.info().language, &source.snapshot());
+        let recipe = Recipe {
+            source: source.clone(),
+            cache: self.cache(),
+            prebuilt: Some(prebuilt.clone()),
+        };
         let binaries =
             self.call(|raw| prebuilt.find(source, language, &|target| raw.rank_target(target)))?;
         let mut refusal = None;
         // A driver may be too old for one form of the code, and take another.
         for binary in binaries {
             // SAFETY: the caller vouches for the file, which holds this code for this very source.
-            match unsafe { self.load_as(name, Origin::Prebuilt, binary?) } {
+            match unsafe { self.load_as(name, Origin::Prebuilt, binary?, Some(&recipe)) } {
                 Ok(module) => return Ok(module),
                 Err(error) => _ = refusal.get_or_insert(error),
             }
@@ -158,11 +175,17 @@ impl Device {
     /// # Safety
     ///
     /// As for [`load`](Self::load).
-    unsafe fn load_as(&self, name: &str, origin: Origin, binary: Binary) -> Result<Module> {
+    pub(super) unsafe fn load_as(
+        &self,
+        name: &str,
+        origin: Origin,
+        binary: Binary,
+        recipe: Option<&Recipe>,
+    ) -> Result<Module> {
         // SAFETY: passed on to the caller.
         let raw = self.call(|device| unsafe { device.load(binary) });
         let raw = raw.map_err(|error| error.context(format!("cannot load {name}")))?;
-        Ok(Module::new(self, name, origin, raw))
+        Ok(Module::new(self, name, origin, raw, recipe.cloned()))
     }
 
     fn slot_in(&self, cache: &Cache, unit: &Unit) -> Option<Slot> {

@@ -7,6 +7,9 @@ mod load;
 mod lookup;
 mod module;
 mod parameter;
+mod safe_forms;
+mod safe_kernel;
+mod safety;
 
 pub use self::compiler::Compiler;
 pub(crate) use self::element::{Element, Key};
@@ -16,3 +19,5 @@ pub(crate) use self::lookup::{find_kernel, is_shortened_to, not_found};
 pub use self::module::{Module, Origin};
 pub use self::parameter::ArgName;
 pub(crate) use self::parameter::Parameter;
+pub(crate) use self::safe_kernel::SafeKernel;
+pub use self::safety::{KeptCheck, Safety};

@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 use polykern_core::bail;
 
 use super::kernel::KernelState;
+use super::safe_forms::{Recipe, SafeForms};
 use super::{Kernel, find_kernel, is_shortened_to, not_found};
 use crate::devices::Device;
 use crate::memory::Buffer;
@@ -44,6 +45,7 @@ struct ModuleState {
     origin: Origin,
     /// Launches stamp only their buffers, so any work in flight may be running it.
     code: Deferred<Code>,
+    safe_forms: SafeForms,
     device: Device,
 }
 
@@ -54,17 +56,20 @@ struct Code {
 }
 
 impl Module {
-    pub(crate) fn new(
+    pub(super) fn new(
         device: &Device,
         name: &str,
         origin: Origin,
         raw: Box<dyn backend::Module>,
+        recipe: Option<Recipe>,
     ) -> Self {
+        let safe_forms = SafeForms::new(recipe, raw.interface().kernels.len());
         let kernels = raw.interface().kernels.iter().map(|_| OnceLock::new()).collect();
         device.schedule().make_room();
         device.schedule().note_new_code();
         let code = device.driver().defer(Code { kernels, raw }, 0);
-        Self(Arc::new(ModuleState { name: name.to_owned(), origin, code, device: device.clone() }))
+        let (name, device) = (name.to_owned(), device.clone());
+        Self(Arc::new(ModuleState { name, origin, code, safe_forms, device }))
     }
 
     /// The name of the source that it was made from.
@@ -117,16 +122,21 @@ impl Module {
 
     /// The kernel at `index` in the interface. It launches only with `group_size`, if there is one.
     pub(crate) fn kernel_at(&self, index: usize, group_size: Option<[usize; 3]>) -> Result<Kernel> {
+        let new_state = |group_size: Option<[usize; 3]>| {
+            let mut info = self.kernels()[index].clone();
+            info.required_group_size = group_size.or(info.required_group_size);
+            KernelState::new(self, index, info).map(Arc::new)
+        };
         let slot = &self.0.code.kernels[index];
         let state = match slot.get() {
             Some(state) => state,
             None => {
-                let state = KernelState::new(self, index, None)?;
+                let state = new_state(None)?;
                 slot.get_or_init(|| state)
             }
         };
         if group_size.is_some() && group_size != self.kernels()[index].required_group_size {
-            return Ok(Kernel::new(self.clone(), KernelState::new(self, index, group_size)?));
+            return Ok(Kernel::new(self.clone(), new_state(group_size)?));
         }
         Ok(Kernel::new(self.clone(), state.clone()))
     }
@@ -207,6 +217,11 @@ impl Module {
         // SAFETY: both callers drop the buffer before they let go of the module.
         let raw = self.call(|module| unsafe { module.global(index) })?;
         Ok(Buffer::from_backend(self.device(), raw, globals[index].size))
+    }
+
+    #[inline]
+    pub(super) fn safe_forms(&self) -> &SafeForms {
+        &self.0.safe_forms
     }
 
     /// Calls the backend, unless the device has faulted.

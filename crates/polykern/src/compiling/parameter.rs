@@ -2,7 +2,7 @@
 
 use super::Key;
 use crate::structs::Accepted;
-use crate::{ArgInfo, KernelInfo};
+use crate::{ArgInfo, ArgKind, KernelInfo};
 
 /// A kernel's parameter, with what each launch would otherwise work out again.
 pub(crate) struct Parameter {
@@ -13,6 +13,8 @@ pub(crate) struct Parameter {
     pub(crate) fast_key: Key,
     /// The structs that have no field which differs from its own.
     pub(crate) accepted: Accepted,
+    /// Whether the host shares a struct with known fields through it.
+    pub(crate) shares_fields: bool,
     pub(crate) info: ArgInfo,
 }
 
@@ -27,6 +29,7 @@ impl Parameter {
             name_hash: info.name.as_ref().filter(is_unique).map(|name| ArgName::new(name).hash),
             fast_key: Key::expected_by(info).unwrap_or(Key::UNMATCHED),
             accepted: Accepted::default(),
+            shares_fields: !info.fields.is_empty() && info.kind != ArgKind::Local,
             info: info.clone(),
         };
         kernel.args.iter().enumerate().map(parameter).collect()

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock, Weak};
 use std::{env, fmt};
 
@@ -24,8 +25,7 @@ pub struct Device(Arc<DeviceState>);
 
 /// The fields drop in this order, which is that in which the driver gets its objects back.
 struct DeviceState {
-    /// The bytes on either side of each buffer, in the checking mode.
-    guard_size: Option<usize>,
+    is_checking: AtomicBool,
     cache: Mutex<Option<Cache>>,
     pool: Pool,
     lanes: Lanes,
@@ -149,13 +149,10 @@ impl Device {
         ownership: Ownership,
         is_checking: bool,
     ) -> Result<Self> {
-        const GUARD_SIZE: usize = 4096;
-
         let queue = raw.new_queue()?;
         let driver = Driver::new(id, raw);
-        let guard_size = GUARD_SIZE.next_multiple_of(driver.info.view_alignment.max(1));
         Ok(Self(Arc::new(DeviceState {
-            guard_size: is_checking.then_some(guard_size),
+            is_checking: is_checking.into(),
             cache: Mutex::new(Cache::standard().ok()),
             pool: Pool::new(&driver.info),
             lanes: Lanes::default(),
@@ -232,9 +229,10 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// `Fault` if work has failed on the device, and `Driver` if the wait itself does.
+    /// Those of [`Queue::finish`].
     pub fn synchronize(&self) -> Result<()> {
-        self.schedule().finish()
+        self.schedule().finish()?;
+        self.schedule().take_violation()
     }
 
     /// What the memory pool holds, and how well it has served.
@@ -267,15 +265,27 @@ impl Device {
         &self.0.driver.schedule
     }
 
-    /// The bytes in a guard zone, while `POLYKERN_CHECK` is on.
+    /// The bytes on either side of a new buffer, in the checking mode.
     pub(crate) fn guard_size(&self) -> Option<usize> {
-        self.0.guard_size
+        const GUARD_SIZE: usize = 4096;
+
+        self.is_checking().then(|| GUARD_SIZE.next_multiple_of(self.info().view_alignment.max(1)))
     }
 
-    /// Whether it was opened in the checking mode, which `POLYKERN_CHECK=1` turns on.
+    /// Whether it is in the [checking mode](Self::set_checking).
     #[inline]
     pub fn is_checking(&self) -> bool {
-        self.0.guard_size.is_some()
+        self.0.is_checking.load(Ordering::Relaxed)
+    }
+
+    /// Turns the checking mode on or off, for every handle. `POLYKERN_CHECK=1` turns it on from the
+    /// start.
+    ///
+    /// Each launch is then waited for, and returns its own fault. [`Queue::launch`] runs the safe
+    /// form of a kernel that has one. For other kernels, each buffer that is made from now on lies
+    /// between two guard zones, which show a write just outside it.
+    pub fn set_checking(&self, is_checking: bool) {
+        self.0.is_checking.store(is_checking, Ordering::Relaxed);
     }
 
     pub(crate) fn pool(&self) -> &Pool {

@@ -34,9 +34,10 @@ impl Event {
     ///
     /// # Errors
     ///
-    /// `Fault` if work has failed on the device, and `Driver` if the wait itself does.
+    /// Those of [`Queue::finish`](crate::Queue::finish).
     pub fn wait(&self) -> Result<()> {
-        self.stamp.wait()
+        self.stamp.wait()?;
+        self.device.schedule().take_violation()
     }
 
     /// Whether the work before this point has ended.
@@ -45,7 +46,10 @@ impl Event {
     ///
     /// Those of [`wait`](Self::wait).
     pub fn is_complete(&self) -> Result<bool> {
-        self.stamp.is_complete()
+        if !self.stamp.is_complete()? {
+            return Ok(false);
+        }
+        self.device.schedule().take_violation().map(|()| true)
     }
 }
 
@@ -60,7 +64,7 @@ impl Future for Event {
         };
         let outcome = Pin::new(&mut completion).poll(context);
         self.completion = outcome.is_pending().then_some(completion);
-        outcome
+        outcome.map(|waited| waited.and_then(|()| self.device.schedule().take_violation()))
     }
 }
 

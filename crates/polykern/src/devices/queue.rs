@@ -1,9 +1,9 @@
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::{Device, Event, Ownership};
-use crate::ordering::Timeline;
+use crate::ordering::{Checklist, Mailbox, REPORT_PAGE_SIZE, Submission, Timeline, Use};
 use crate::pooling::{Driver, UploadRing};
 use crate::{Result, backend};
 
@@ -30,6 +30,8 @@ pub struct Queue {
 
 pub(super) struct QueueState {
     upload_ring: UploadRing,
+    /// Made at the first launch that keeps a check.
+    mailbox: OnceLock<Mailbox>,
     timeline: Arc<Timeline>,
     _closer: Box<dyn Send + Sync>,
 }
@@ -55,7 +57,8 @@ impl QueueState {
             Ownership::Own | Ownership::Hidden => Box::new(driver.defer(closer, 0)),
             Ownership::Imported => Box::new(closer),
         };
-        Arc::new(Self { upload_ring: UploadRing::default(), timeline, _closer })
+        let (upload_ring, mailbox) = Default::default();
+        Arc::new(Self { upload_ring, mailbox, timeline, _closer })
     }
 }
 
@@ -83,10 +86,12 @@ impl Queue {
     ///
     /// # Errors
     ///
-    /// `Fault` if work has failed on the device, and `Driver` if the wait itself does.
+    /// `OutOfBounds`, once, for what a [safe launch](Self::run) has caught. `Fault` if work has
+    /// failed on the device, and `Driver` if the wait itself does.
     pub fn finish(&self) -> Result<()> {
         let _span = tracing::debug_span!("finish").entered();
-        self.timeline().finish()
+        self.timeline().finish()?;
+        self.device.schedule().take_violation()
     }
 
     /// Starts the work so far, and marks the point after it.
@@ -127,7 +132,7 @@ impl Queue {
     /// Those of `work` and of [`finish`](Self::finish).
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
         let timeline = self.timeline();
-        timeline.finish()?;
+        self.finish()?;
         timeline.start_timing()?;
         let timing = Timing(timeline);
         let (_, start) = timeline.record()?;
@@ -135,6 +140,7 @@ impl Queue {
         let (stamp, end) = timeline.record()?;
         std::mem::forget(timing);
         timeline.stop_timing().and(stamp.wait())?;
+        self.device.schedule().take_violation()?;
         // SAFETY: both events are of this timed queue, and have ended.
         Ok(self.device.call(|_| unsafe { end.span_since(&*start) })?.end)
     }
@@ -146,6 +152,36 @@ impl Queue {
 
     pub(crate) fn upload_ring(&self) -> &UploadRing {
         &self.state.upload_ring
+    }
+
+    /// What its checked launches report to.
+    #[inline]
+    pub(crate) fn mailbox(&self) -> Result<&Mailbox> {
+        let slot = &self.state.mailbox;
+        slot.get().map_or_else(
+            || self.device.driver().new_mailbox().map(|new| slot.get_or_init(|| new)),
+            Ok,
+        )
+    }
+
+    /// As [`Timeline::submit`], for launches that keep these checks and report to `mailbox`.
+    #[inline]
+    pub(crate) fn submit_checked<'u>(
+        &self,
+        (mailbox, checklists): (&Mailbox, &[Arc<Checklist>]),
+        uses: impl IntoIterator<Item = Use<'u>> + Clone,
+        push: impl Fn(&mut Submission<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let attempt = |it: &mut Submission<'_>| {
+            it.expect_report(mailbox, checklists)?.then(|| push(it)).transpose()
+        };
+        // Pinning may block, so it cannot be done inside a submission.
+        while self.timeline().submit(uses.clone(), attempt)?.is_none() {
+            // SAFETY: the size is not zero.
+            let page = self.device.call(|raw| unsafe { raw.allocate_host(REPORT_PAGE_SIZE) })?;
+            self.timeline().add_report_page(page);
+        }
+        Ok(())
     }
 }
 

@@ -5,6 +5,7 @@ use polykern_core::bail;
 use super::{Graph, Recorder};
 use crate::Result;
 use crate::images::{Image, Pixel};
+use crate::launching::Mode;
 use crate::memory::Buffer;
 
 impl Recorder {
@@ -36,6 +37,19 @@ impl Recorder {
 }
 
 impl Graph {
+    /// As [`exchange_buffers`](Self::exchange_buffers), for two images with the same layout.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the layouts differ, and those of [`exchange_buffers`](Self::exchange_buffers).
+    pub fn exchange_images<P: Pixel, const N: usize>(
+        &self,
+        first: &Image<P, N>,
+        second: &Image<P, N>,
+    ) -> Result<()> {
+        self.swap_pixels(Mode::Safe, first, second)
+    }
+
     /// As [`swap_buffers`](Self::swap_buffers), for two images with the same layout.
     ///
     /// # Errors
@@ -50,12 +64,20 @@ impl Graph {
         first: &Image<P, N>,
         second: &Image<P, N>,
     ) -> Result<()> {
+        self.swap_pixels(Mode::Unchecked, first, second)
+    }
+
+    fn swap_pixels<P: Pixel, const N: usize>(
+        &self,
+        mode: Mode,
+        first: &Image<P, N>,
+        second: &Image<P, N>,
+    ) -> Result<()> {
         let (one, other) = (first.info(), second.info());
         if one != other {
             bail!(Invalid, "cannot swap a {} {one} for a {} {other}", one.access, other.access);
         }
-        // SAFETY: passed on to the caller.
-        unsafe { self.swap_buffers(&first.pixels, &second.pixels) }
+        self.swap(mode, &first.pixels, &second.pixels)
             .map_err(|error| error.context("swapping two images"))
     }
 }

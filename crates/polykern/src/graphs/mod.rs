@@ -1,5 +1,6 @@
 //! Work that is checked once and replayed many times.
 
+mod changes;
 mod images;
 mod instance;
 mod recorder;
@@ -8,16 +9,15 @@ mod step;
 use std::fmt;
 use std::sync::Arc;
 
-use polykern_core::{Command, bail, error};
+use polykern_core::Command;
 
 pub use self::recorder::Recorder;
-use self::step::{LaunchStep, Step};
+use self::step::Step;
 use crate::devices::{Device, Queue};
-use crate::launching::{Argument, Grid};
-use crate::memory::{Buffer, Region};
-use crate::ordering::Use;
+use crate::memory::Region;
+use crate::ordering::{Checklist, Mailbox, Submission, Use};
 use crate::threads::{Mutex, lock};
-use crate::{Capability, Pod, Result, backend};
+use crate::{Capability, Result, backend};
 
 /// Launches, copies and fills that run one after the other, at a fraction of their separate cost.
 ///
@@ -33,13 +33,11 @@ use crate::{Capability, Pod, Result, backend};
 /// let total = queue.zeros::<i32>(1)?;
 ///
 /// let mut recorder = device.recorder();
-/// // SAFETY: one work item touches one element, whatever `step` is.
-/// let node = unsafe { recorder.launch(&add, Grid::exact(1), args![&total, 1]) }?;
+/// let node = recorder.run(&add, Grid::exact(1), args![&total, 1])?;
 /// let graph = recorder.finish()?;
 ///
 /// queue.replay(&graph)?;
-/// // SAFETY: as above.
-/// unsafe { graph.set_args(node, args![step = 10]) }?;
+/// graph.update_args(node, args![step = 10])?;
 /// queue.replay(&graph)?;
 /// assert_eq!(queue.download(&total)?, [11]);
 /// # Ok::<(), polykern::Error>(())
@@ -62,9 +60,15 @@ struct GraphState {
     /// The driver's own graph, where it has those, until a change that it cannot follow.
     native: Option<NativeGraph>,
     /// One region of each block that the steps use, and whether any of them writes to it.
-    /// `None` after a change of buffers.
+    /// `None` after a change of buffers or of checks.
     memory: Option<Vec<(Arc<Region>, bool)>>,
+    /// The checks that the steps keep, each once. It is made again along with `memory`.
+    checklists: Vec<Arc<Checklist>>,
+    /// What they report to, from when the first has any.
+    mailbox: Option<Mailbox>,
     steps: Vec<Step>,
+    /// How often it has been changed.
+    changes: u64,
 }
 
 struct NativeGraph {
@@ -75,7 +79,15 @@ struct NativeGraph {
 
 impl Graph {
     fn new(device: Device, recording: u64, steps: Vec<Step>) -> Result<Self> {
-        let mut state = GraphState { recording, native: None, memory: None, steps };
+        let mut state = GraphState {
+            recording,
+            native: None,
+            memory: None,
+            checklists: Vec::new(),
+            mailbox: None,
+            steps,
+            changes: 0,
+        };
         state.prepare(&device)?;
         Ok(Self { state: Arc::new(Mutex::new(state)), device })
     }
@@ -83,88 +95,6 @@ impl Graph {
     /// The device that it runs on.
     pub fn device(&self) -> &Device {
         &self.device
-    }
-
-    /// Changes some or all of a launch's arguments, as in `args![dt = 0.5f32]`.
-    ///
-    /// # Errors
-    ///
-    /// `NotFound` if the node is another graph's, and those of [`Recorder::launch`]. The graph is
-    /// then unchanged.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Recorder::launch`], with the new arguments.
-    pub unsafe fn set_args(&self, node: Node, args: &[&dyn Argument]) -> Result<()> {
-        self.change(node, |launch| launch.set_args(args))
-    }
-
-    /// Changes a launch's grid.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`set_args`](Self::set_args).
-    ///
-    /// # Safety
-    ///
-    /// As for [`Recorder::launch`], with the new grid.
-    pub unsafe fn set_grid(&self, node: Node, grid: Grid) -> Result<()> {
-        self.change(node, |launch| launch.set_grid(grid))
-    }
-
-    /// Makes every step that uses one of two buffers of the same length, or a view inside it, use
-    /// the other. If the graph has only one of them, this replaces it.
-    ///
-    /// # Errors
-    ///
-    /// `Invalid` if the lengths differ or the buffers overlap, and `NotFound` if the graph uses
-    /// neither. `Argument` if one is on another device, or does not suit a parameter. The graph is
-    /// then unchanged.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Recorder::launch`], with what the buffers now hold.
-    pub unsafe fn swap_buffers<T: Pod>(&self, first: &Buffer<T>, second: &Buffer<T>) -> Result<()> {
-        first.expect_len(second.len())?;
-        let (first, second) = (first.region(), second.region());
-        self.device.expect_own("the first buffer", first.device())?;
-        self.device.expect_own("the second buffer", second.device())?;
-        if first.overlaps(second) {
-            bail!(Invalid, "the two buffers to swap overlap");
-        }
-        let counterpart = |region: &Region| {
-            let within = |own: &Region, other: &Arc<Region>| {
-                let is_whole = region.size() == other.size();
-                let offset = own.offset_of(region)?;
-                Some(if is_whole { other.clone() } else { other.part(offset, region.size()) })
-            };
-            within(first, second).or_else(|| within(second, first))
-        };
-
-        let state = &mut *lock(&self.state);
-        // Everything is checked before anything changes.
-        let swapped = state.steps.iter().map(|step| step.with_regions(counterpart));
-        let swapped = swapped.collect::<Result<Vec<_>>>()?;
-        if swapped.iter().all(Option::is_none) && first.size() > 0 {
-            bail!(NotFound, "the graph uses neither of the two buffers to swap");
-        }
-        for (index, step) in swapped.into_iter().enumerate() {
-            if let Some(step) = step {
-                state.replace(&self.device, index, step);
-            }
-        }
-        Ok(())
-    }
-
-    fn change(&self, node: Node, edit: impl FnOnce(&mut LaunchStep) -> Result<()>) -> Result<()> {
-        let state = &mut *lock(&self.state);
-        let mut launch = match state.steps.get(node.step) {
-            Some(Step::Launch(launch)) if node.recording == state.recording => launch.clone(),
-            _ => return Err(error!(NotFound, "the node belongs to another graph")),
-        };
-        edit(&mut launch)?;
-        state.replace(&self.device, node.step, Step::Launch(launch));
-        Ok(())
     }
 }
 
@@ -175,13 +105,16 @@ impl GraphState {
         let uses = |step: &'_ Step| -> Vec<_> {
             step.regions().map(|(r, writes)| (std::ptr::from_ref(r.usage()), writes)).collect()
         };
-        if uses(&old) != uses(new) {
+        let checks = |step: &Step| step.checklist().map(Arc::as_ptr);
+        if uses(&old) != uses(new) || checks(&old) != checks(new) {
             self.memory = None;
         }
         // A driver's graph takes a new launch in place. For anything else it is made again.
         let updated = match (&mut self.native, &old, new) {
-            (Some(native), Step::Launch(old), Step::Launch(new)) if old.runs() && new.runs() => {
-                new.with_launch(|launch| {
+            (Some(native), Step::Launch(old), Step::Launch(new))
+                if old.runs() && new.runs() && old.has_code_of(new) =>
+            {
+                new.with_launch(self.mailbox.as_ref(), |launch| {
                     // SAFETY: this step's one command is a launch of the same kernel, which has
                     // been checked and whose buffers the graph holds.
                     device.call(|_| unsafe { native.raw.update(native.positions[index], launch) })
@@ -202,6 +135,9 @@ impl GraphState {
 
     fn prepare(&mut self, device: &Device) -> Result<()> {
         self.memory.get_or_insert_with(|| {
+            self.checklists = self.steps.iter().filter_map(Step::checklist).cloned().collect();
+            self.checklists.sort_by_key(Arc::as_ptr);
+            self.checklists.dedup_by(|later, earlier| Arc::ptr_eq(later, earlier));
             let regions = self.steps.iter().flat_map(Step::regions);
             let mut memory: Vec<_> =
                 regions.map(|(region, writes)| (region.clone(), writes)).collect();
@@ -209,12 +145,15 @@ impl GraphState {
             memory.dedup_by(|later, earlier| later.0.shares_block_with(&earlier.0));
             memory
         });
+        if self.mailbox.is_none() && !self.checklists.is_empty() {
+            self.mailbox = Some(device.driver().new_mailbox()?);
+        }
         if self.native.is_none() && device.info().has(Capability::NativeGraphs) {
             let mut raw = device.call(|device| device.new_graph())?;
             let (mut positions, mut count) = (Vec::new(), 0);
             for step in &self.steps {
                 positions.push(count);
-                step.for_each_command(|command| {
+                step.for_each_command(self.mailbox.as_ref(), |command| {
                     count += 1;
                     // SAFETY: the command has been checked, and the graph holds what it uses.
                     device.call(|_| unsafe { raw.push(command) })
@@ -247,7 +186,8 @@ impl Queue {
 
         let memory = state.memory.iter().flatten();
         let uses = memory.map(|(region, writes)| Use { usage: region.usage(), writes: *writes });
-        self.timeline().submit(uses, |submission| {
+        let mailbox = state.mailbox.as_ref().filter(|_| !state.checklists.is_empty());
+        let push = |submission: &mut Submission<'_>| {
             submission.mark_as_replay();
             // SAFETY: the steps were checked and vouched for as they were recorded or changed, and
             // their memory is stamped.
@@ -255,10 +195,19 @@ impl Queue {
                 // A profile could not see into the driver's graph.
                 match state.native.as_ref().filter(|_| !submission.is_profiled()) {
                     Some(native) => submission.push(&Command::Replay(&*native.raw)),
-                    None => state.steps.iter().try_for_each(|step| step.submit(submission)),
+                    None => {
+                        state.steps.iter().try_for_each(|step| step.submit(submission, mailbox))
+                    }
                 }
             }
-        })?;
+        };
+        match mailbox {
+            None => self.timeline().submit(uses, push),
+            Some(mailbox) => {
+                let uses = uses.chain([mailbox.usage.writing()]);
+                self.submit_checked((mailbox, &state.checklists), uses, push)
+            }
+        }?;
         self.flush()
     }
 }

@@ -5,7 +5,7 @@ use super::step::{LaunchStep, Step};
 use super::{Graph, Node};
 use crate::compiling::Kernel;
 use crate::devices::Device;
-use crate::launching::{Argument, Grid, Launcher, Reach, Reaching};
+use crate::launching::{Argument, Grid, Launcher, Mode, Reach, Reaching};
 use crate::memory::Buffer;
 use crate::{Pod, Result};
 
@@ -27,6 +27,16 @@ impl Device {
 }
 
 impl Recorder {
+    /// Records a safe launch, with the checks and the proofs of [`Queue::run`](crate::Queue::run).
+    /// What a replay of it catches comes back from the next wait.
+    ///
+    /// # Errors
+    ///
+    /// Those that `run` gives before it enqueues.
+    pub fn run(&mut self, kernel: &Kernel, grid: Grid, args: &[&dyn Argument]) -> Result<Node> {
+        self.record_launch(kernel, Mode::Safe, grid, args, &[])
+    }
+
     /// Records a launch, with the checks of [`Queue::launch`](crate::Queue::launch).
     ///
     /// # Errors
@@ -42,19 +52,20 @@ impl Recorder {
         grid: Grid,
         args: &[&dyn Argument],
     ) -> Result<Node> {
-        self.record_launch(kernel, grid, args, &[])
+        self.record_launch(kernel, Mode::Unchecked, grid, args, &[])
     }
 
-    /// Its callers are `unsafe`, and vouch for the launch.
+    /// The callers that ask for an unchecked launch are `unsafe`, and vouch for it.
     fn record_launch(
         &mut self,
         kernel: &Kernel,
+        mode: Mode,
         grid: Grid,
         args: &[&dyn Argument],
         reached: &[Reach<'_>],
     ) -> Result<Node> {
         kernel.expect_on(&self.device)?;
-        let mut launch = LaunchStep::new(kernel, grid, args, reached)?;
+        let mut launch = LaunchStep::new(kernel, mode, grid, args, reached)?;
         launch.find_instance(&self.steps);
         self.steps.push(Step::Launch(launch));
         Ok(Node { recording: self.recording, step: self.steps.len() - 1 })
@@ -103,6 +114,10 @@ impl Launcher for &mut Recorder {
         // SAFETY: passed on to the caller.
         unsafe { Recorder::launch(self, kernel, grid, args) }
     }
+
+    fn run(self, kernel: &Kernel, grid: Grid, args: &[&dyn Argument]) -> Result<Node> {
+        Recorder::run(self, kernel, grid, args)
+    }
 }
 
 impl Recorder {
@@ -118,7 +133,7 @@ impl Launcher for Reaching<'_, &mut Recorder> {
 
     unsafe fn launch(self, kernel: &Kernel, grid: Grid, args: &[&dyn Argument]) -> Result<Node> {
         self.expect_on(kernel.device())?;
-        self.launcher.record_launch(kernel, grid, args, self.reached)
+        self.launcher.record_launch(kernel, Mode::Unchecked, grid, args, self.reached)
     }
 }
 

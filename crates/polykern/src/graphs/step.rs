@@ -6,15 +6,16 @@ use polykern_core::{Command, Launch, SamplerInfo};
 
 use super::instance::Instance;
 use crate::Result;
-use crate::compiling::{Kernel, Parameter};
+use crate::compiling::{Kernel, Parameter, SafeKernel};
 use crate::devices::Queue;
 use crate::launching::{
-    Argument, Arguments, Bound, Form, Grid, LocalSize, PerArgument, Reach, Shape, bind, bind_some,
-    supervise,
+    Argument, Arguments, Bound, Form, Grid, LocalSize, Mode, PerArgument, Plan, Reach, Shape, bind,
+    bind_some,
 };
 use crate::memory::{Region, for_each_fill_command};
-use crate::ordering::{Submission, Use};
+use crate::ordering::{Checklist, Mailbox, Submission, Use};
 
+#[derive(Clone)]
 #[expect(clippy::large_enum_variant, reason = "nearly all steps are launches")]
 pub(super) enum Step {
     Launch(LaunchStep),
@@ -26,6 +27,9 @@ pub(super) enum Step {
 pub(super) struct LaunchStep {
     instance: Option<Arc<Instance>>,
     kernel: Kernel,
+    pub(super) mode: Mode,
+    /// What a safe step that has any work items runs.
+    form: Option<Arc<SafeKernel>>,
     grid: Grid,
     shape: Option<Shape>,
     args: Vec<Held>,
@@ -67,44 +71,48 @@ impl Step {
         }
     }
 
-    /// This step with each region that has a `counterpart` replaced by it, or `None` if none has.
-    pub(super) fn with_regions(
-        &self,
+    /// Replaces each region that has a `counterpart` by it.
+    pub(super) fn replace_regions(
+        &mut self,
         counterpart: impl Fn(&Region) -> Option<Arc<Region>>,
-    ) -> Result<Option<Self>> {
-        if self.regions().all(|(region, _)| counterpart(region).is_none()) {
-            return Ok(None);
-        }
+    ) -> Result<()> {
         let swap = |region: &Arc<Region>| counterpart(region).unwrap_or_else(|| region.clone());
-        Ok(Some(match self {
+        match self {
             Self::Launch(launch) => {
-                let mut swapped = launch.clone();
-                for (held, parameter) in swapped.args.iter_mut().zip(launch.kernel.parameters()) {
+                let LaunchStep { kernel, mode, args, .. } = launch;
+                for (held, parameter) in args.iter_mut().zip(kernel.parameters()) {
                     match held {
                         Held::Buffer(region) => {
-                            *held = parameter.check_buffer(&launch.kernel, &swap(region))?.into()
+                            *held = parameter.check_buffer(kernel, *mode, &swap(region))?.into()
                         }
                         Held::Image(region, _) => *region = swap(region),
                         _ => {}
                     }
                 }
-                swapped.set_grid(swapped.grid)?;
-                Self::Launch(swapped)
+                launch.set_grid(launch.grid)?;
             }
-            Self::Copy { source, target } => Self::copy(swap(source), swap(target))?,
-            Self::Fill { target, element } => {
-                Self::Fill { target: swap(target), element: element.clone() }
-            }
-        }))
+            Self::Copy { source, target } => *self = Self::copy(swap(source), swap(target))?,
+            Self::Fill { target, .. } => *target = swap(target),
+        }
+        Ok(())
+    }
+
+    /// The checks that it keeps.
+    pub(super) fn checklist(&self) -> Option<&Arc<Checklist>> {
+        let Self::Launch(launch) = self else { return None };
+        launch.form.as_ref()?.checklist.as_ref()
     }
 
     #[inline]
     pub(super) fn for_each_command(
         &self,
+        mailbox: Option<&Mailbox>,
         mut emit: impl FnMut(&Command<'_>) -> Result<()>,
     ) -> Result<()> {
         match self {
-            Self::Launch(launch) => launch.with_launch(|launch| emit(&Command::Launch(*launch))),
+            Self::Launch(launch) => {
+                launch.with_launch(mailbox, |launch| emit(&Command::Launch(*launch)))
+            }
             Self::Copy { source, target } => source.copy_command(target)?.iter().try_for_each(emit),
             Self::Fill { target, element } => for_each_fill_command(target, element, emit),
         }
@@ -114,12 +122,16 @@ impl Step {
     ///
     /// The step's memory is among the submission's uses, and its launch has been vouched for.
     #[inline]
-    pub(super) unsafe fn submit(&self, submission: &mut Submission<'_>) -> Result<()> {
+    pub(super) unsafe fn submit(
+        &self,
+        submission: &mut Submission<'_>,
+        mailbox: Option<&Mailbox>,
+    ) -> Result<()> {
         // SAFETY: the step has been checked, and the rest is passed on to the caller.
         unsafe {
             match self {
-                Self::Launch(launch) => launch.submit(submission),
-                _ => self.for_each_command(|command| submission.push(command)),
+                Self::Launch(launch) => launch.submit(submission, mailbox),
+                _ => self.for_each_command(None, |command| submission.push(command)),
             }
         }
     }
@@ -130,21 +142,29 @@ impl Step {
     ///
     /// Its launch has been vouched for.
     pub(super) unsafe fn run_checked(&self, queue: &Queue) -> Result<()> {
-        let run = || {
+        let Self::Launch(launch) = self else {
             let uses = self.regions().map(|(region, writes)| Use { usage: region.usage(), writes });
-            // SAFETY: its memory is stamped, and the rest is passed on to the caller.
-            queue.timeline().submit(uses.collect::<Vec<_>>(), |it| unsafe { self.submit(it) })
+            let uses = Vec::from_iter(uses);
+            // SAFETY: its memory is stamped.
+            return queue.timeline().submit(uses, |it| unsafe { self.submit(it, None) });
         };
-        let Self::Launch(launch) = self else { return run() };
-        let args = launch.buffers().map(|(parameter, region)| (Some(parameter), region));
-        let reached = launch.reached.iter().map(|(region, _)| (None, region));
-        supervise(queue, &launch.kernel, args.chain(reached), run)
+        let (kernel, bound) = (&launch.kernel, &launch.bound());
+        if launch.mode == Mode::Safe {
+            return queue.run_bound(kernel, launch.grid, bound);
+        }
+        let reached =
+            launch.reached.iter().map(|(region, writes)| Reach { region, writes: *writes });
+        // SAFETY: passed on to the caller.
+        unsafe {
+            queue.launch_bound(Arguments { kernel, bound }, launch.grid, &Vec::from_iter(reached))
+        }
     }
 }
 
 impl LaunchStep {
     pub(super) fn new(
         kernel: &Kernel,
+        mode: Mode,
         grid: Grid,
         args: &[&dyn Argument],
         reached: &[Reach<'_>],
@@ -153,16 +173,17 @@ impl LaunchStep {
         let mut step = Self {
             instance: None,
             kernel: kernel.clone(),
+            mode,
+            form: None,
             grid,
             shape: None,
             args: Vec::new(),
             reached,
         };
-        bind(kernel, args, |_, bound| {
+        bind(kernel, mode, args, |_, bound| {
             step.args.push(bound.into());
             Ok(())
         })?;
-        step.check_images()?;
         step.set_grid(grid)?;
         Ok(step)
     }
@@ -173,56 +194,76 @@ impl LaunchStep {
         const RECENT: usize = 64;
 
         let twin = earlier.iter().rev().take(RECENT).find_map(|step| match step {
-            Step::Launch(other) if std::ptr::addr_eq(other.kernel.raw(), self.kernel.raw()) => {
-                other
-                    .instance
-                    .clone()
-                    .filter(|_| other.args == self.args && other.group_size() == self.group_size())
+            Step::Launch(other) if other.has_code_of(self) && other.binds_like(self) => {
+                other.instance.clone()
             }
             _ => None,
         });
-        self.instance = twin.or_else(|| Instance::unbound(&self.kernel, None));
+        self.instance = twin.or_else(|| Instance::unbound(self.code(), None));
     }
 
-    fn group_size(&self) -> Option<[usize; 3]> {
-        self.shape.map(|shape| shape.group_size)
+    /// Whether the two give the driver the same arguments. A safe form's may tell of the grid.
+    fn binds_like(&self, other: &Self) -> bool {
+        let group_size = |step: &Self| step.shape.map(|shape| shape.group_size);
+        other.args == self.args
+            && group_size(other) == group_size(self)
+            && (self.form.is_none() || other.shape == self.shape)
+    }
+
+    /// The kernel, or the safe form of it, that it runs.
+    #[inline]
+    fn code(&self) -> &Kernel {
+        self.form.as_ref().map_or(&self.kernel, |form| &form.code)
+    }
+
+    pub(super) fn has_code_of(&self, other: &Self) -> bool {
+        std::ptr::addr_eq(self.code().raw(), other.code().raw())
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.kernel.name()
     }
 
     /// Has its arguments bound again, after a change.
     pub(super) fn unbind(&mut self) {
-        self.instance = Instance::unbound(&self.kernel, self.instance.take());
+        let old = self.instance.take();
+        self.instance = Instance::unbound(self.code(), old);
     }
 
     pub(super) fn set_args(&mut self, args: &[&dyn Argument]) -> Result<()> {
-        bind_some(&self.kernel, args, |parameter, bound| {
+        bind_some(&self.kernel, self.mode, args, |parameter, bound| {
             self.args[parameter.index] = bound.into()
         })?;
-        self.check_images()?;
         self.set_grid(self.grid)
     }
 
-    fn check_images(&self) -> Result<()> {
-        let mut uses = Vec::new();
-        for (parameter, held) in self.kernel.parameters().iter().zip(&self.args) {
-            if let Held::Image(region, form) = held {
-                uses.push(parameter.use_image(&self.kernel, region, *form, &uses)?);
+    /// Checks the arguments together, and chooses a safe step's form.
+    pub(super) fn set_grid(&mut self, grid: Grid) -> Result<()> {
+        let (shape, form) = {
+            let (kernel, bound) = (&self.kernel, &self.bound());
+            Arguments { kernel, bound }.uses(&mut PerArgument::new())?;
+            match self.mode {
+                Mode::Unchecked => (Arguments { kernel, bound }.check(grid)?, None),
+                Mode::Safe => {
+                    Plan::new(kernel, grid, bound)?.map(|it| (it.shape, it.form.clone())).unzip()
+                }
             }
+        };
+        if form.as_ref().map(Arc::as_ptr) != self.form.as_ref().map(Arc::as_ptr) {
+            self.instance = None;
         }
+        (self.grid, self.shape, self.form) = (grid, shape, form);
         Ok(())
     }
 
-    pub(super) fn set_grid(&mut self, grid: Grid) -> Result<()> {
-        let bound = PerArgument::from_iter(self.args.iter().map(Held::bound));
-        let shape = Arguments { kernel: &self.kernel, bound: &bound }.check(grid)?;
-        drop(bound);
-        self.shape = shape;
-        self.grid = grid;
-        Ok(())
+    #[inline]
+    fn bound(&self) -> PerArgument<Bound<'_>> {
+        self.args.iter().map(Held::bound).collect()
     }
 
     /// The buffers and images among its arguments.
     fn buffers(&self) -> impl Iterator<Item = (&Parameter, &Arc<Region>)> {
-        self.kernel.parameters().iter().zip(&self.args).filter_map(|(parameter, held)| match held {
+        self.code().parameters().iter().zip(&self.args).filter_map(|(parameter, held)| match held {
             Held::Buffer(region) | Held::Image(region, _) => Some((parameter, region)),
             _ => None,
         })
@@ -234,30 +275,43 @@ impl LaunchStep {
     }
 
     /// Calls `f` with the launch, if it [runs](Self::runs).
-    pub(super) fn with_launch(&self, f: impl FnOnce(&Launch<'_>) -> Result<()>) -> Result<()> {
-        let Some(shape) = &self.shape else { return Ok(()) };
+    pub(super) fn with_launch(
+        &self,
+        mailbox: Option<&Mailbox>,
+        f: impl FnOnce(&Launch<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let Some(shape) = self.shape else { return Ok(()) };
+        let instance = self.instance.as_ref().map_or(self.code().raw(), |instance| &*instance.raw);
+        let bound = self.bound();
+        if let Some(form) = &self.form {
+            return Plan { form, shape }.with_launch(instance, &bound, mailbox, f);
+        }
         let mut values = PerArgument::new();
-        let bound = PerArgument::from_iter(self.args.iter().map(Held::bound));
-        Arguments { kernel: &self.kernel, bound: &bound }.values(shape, &mut values)?;
-        let kernel = self.instance.as_ref().map_or(self.kernel.raw(), |instance| &*instance.raw);
-        f(&shape.launch(kernel, &values))
+        Arguments { kernel: &self.kernel, bound: &bound }.values(&shape, &mut values)?;
+        f(&shape.launch(instance, &values))
     }
 
     /// # Safety
     ///
     /// As for [`Step::submit`].
     #[inline]
-    unsafe fn submit(&self, submission: &mut Submission<'_>) -> Result<()> {
+    unsafe fn submit(
+        &self,
+        submission: &mut Submission<'_>,
+        mailbox: Option<&Mailbox>,
+    ) -> Result<()> {
         // SAFETY: the step has been checked, and the rest is passed on to the caller.
         let mut push = |launch: &Launch<'_>| unsafe {
-            self.kernel.push(submission, &Command::Launch(*launch))
+            self.code().push(submission, &Command::Launch(*launch))
         };
         match (&self.instance, &self.shape) {
             (Some(instance), Some(shape)) if instance.is_bound() => {
                 push(&shape.launch(&*instance.raw, &[]))
             }
-            (Some(instance), Some(_)) => self.with_launch(push).map(|()| instance.set_bound()),
-            _ => self.with_launch(push),
+            (Some(instance), Some(_)) => {
+                self.with_launch(mailbox, push).map(|()| instance.set_bound())
+            }
+            _ => self.with_launch(mailbox, push),
         }
     }
 }

@@ -31,8 +31,7 @@ use crate::memory::{Buffer, Region};
 /// let device = Device::best()?;
 /// let (between, queue) = (device.compile(&source)?.kernel("between")?, device.queue());
 /// let (image, out) = (queue.upload_image([2, 1], &[2.0f32, 4.0])?, queue.zeros::<f32>(1)?);
-/// // SAFETY: the kernel writes one element.
-/// unsafe { queue.launch(&between, Grid::exact(1), args![&out, &image, Sampler::linear()]) }?;
+/// queue.run(&between, Grid::exact(1), args![&out, &image, Sampler::linear()])?;
 /// assert_eq!(queue.download(&out)?, [3.0]);
 /// # Ok::<(), polykern::Error>(())
 /// ```

@@ -49,7 +49,7 @@ macro_rules! args {
 /// | a pointer | a [`Buffer`] of its element type, or [`Null`] |
 /// | a number | that number type; `f16` for `half`, `u8` for `bool` |
 /// | a vector | an array such as `[f32; 4]`, or any [`Pod`] struct of its size |
-/// | a struct | a [`Struct`](trait@crate::Struct) with its fields, or any other [`Pod`] struct or array of its size |
+/// | a struct | a [`Struct`](trait@crate::Struct) with its fields; for `launch`, also any other [`Pod`] struct or array of its size |
 /// | local memory | [`Local`](crate::Local) |
 /// | an image, a texture or a surface | an [`Image`](crate::Image) |
 /// | a sampler | a [`Sampler`](crate::Sampler) |

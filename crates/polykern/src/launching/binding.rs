@@ -23,21 +23,32 @@ pub(crate) enum Bound<'a> {
     DeviceQueue,
 }
 
+/// Who answers for what a launch touches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// The caller of an `unsafe` function.
+    Unchecked,
+    /// The kernel's safe form.
+    Safe,
+}
+
 /// Checks a whole list of arguments, and hands them to `accept` in the parameters' order.
 #[inline(always)]
 pub(crate) fn bind<'k, 'a>(
     kernel: &'k Kernel,
+    mode: Mode,
     args: &[&'a dyn Argument],
     mut accept: impl FnMut(&'k Parameter, Bound<'a>) -> Result<()>,
 ) -> Result<()> {
+    let kernel = mode.signature(kernel)?;
     let parameters = kernel.parameters();
     if args.len() != parameters.len() {
         return Err(list_error(kernel, args));
     }
     // No two parameters can pick the same argument, so with equal counts none is left over.
     for (parameter, &in_place) in parameters.iter().zip(args) {
-        let payload = parameter.check_type(kernel, parameter.pick(kernel, in_place, args)?)?;
-        accept(parameter, parameter.admit(kernel, payload)?)?;
+        let argument = parameter.pick(kernel, in_place, args)?;
+        accept(parameter, parameter.admit(kernel, mode, argument)?)?;
     }
     Ok(())
 }
@@ -45,13 +56,26 @@ pub(crate) fn bind<'k, 'a>(
 /// As [`bind`], for a list that may leave parameters out.
 pub(crate) fn bind_some<'a>(
     kernel: &Kernel,
+    mode: Mode,
     args: &[&'a dyn Argument],
     mut accept: impl FnMut(&Parameter, Bound<'a>),
 ) -> Result<()> {
+    let kernel = mode.signature(kernel)?;
     for (parameter, &argument) in assign(kernel, args)?.into_iter().zip(args) {
-        accept(parameter, parameter.admit(kernel, parameter.check_type(kernel, argument)?)?);
+        accept(parameter, parameter.admit(kernel, mode, argument)?);
     }
     Ok(())
+}
+
+impl Mode {
+    /// The form of `kernel` whose parameters the arguments are held against.
+    #[inline]
+    pub(crate) fn signature(self, kernel: &Kernel) -> Result<&Kernel> {
+        match self {
+            Self::Unchecked => Ok(kernel),
+            Self::Safe => Ok(&kernel.first_safe_form()?.code),
+        }
+    }
 }
 
 /// The parameter that each argument is meant for.
@@ -124,7 +148,12 @@ impl Parameter {
     }
 
     /// Checks an argument's kind, type, size and fields.
-    fn check_type<'a>(&self, kernel: &Kernel, argument: &'a dyn Argument) -> Result<Payload<'a>> {
+    fn check_type<'a>(
+        &self,
+        kernel: &Kernel,
+        mode: Mode,
+        argument: &'a dyn Argument,
+    ) -> Result<Payload<'a>> {
         let given = argument.given();
         self.check_fields(kernel, given)?;
         let info = &self.info;
@@ -140,21 +169,28 @@ impl Parameter {
             Payload::Value(bytes) => (is(ArgKind::Value) || is_handle) && has_size(bytes.len()),
             Payload::Buffer(_) | Payload::Null => is_pointer(),
             Payload::Local(_) => is(ArgKind::Local),
-            Payload::Object(object) => object.suits(info, is_untyped),
+            Payload::Object(object) => object.suits(info, is_untyped && mode == Mode::Unchecked),
         };
-        if is_of_kind && given.element.fits(info) {
-            Ok(given.payload)
-        } else {
-            Err(self.mismatch(kernel, given))
+        if !is_of_kind || !given.element.fits(info) {
+            return Err(self.mismatch(kernel, given));
         }
+        if mode == Mode::Safe {
+            self.expect_derived(kernel, given)?;
+        }
+        Ok(given.payload)
     }
 
-    /// Checks the rest about an argument of the right type.
+    /// Checks all that depends on one argument alone.
     #[inline(always)]
-    fn admit<'a>(&self, kernel: &Kernel, payload: Payload<'a>) -> Result<Bound<'a>> {
-        Ok(match payload {
+    fn admit<'a>(
+        &self,
+        kernel: &Kernel,
+        mode: Mode,
+        argument: &'a dyn Argument,
+    ) -> Result<Bound<'a>> {
+        Ok(match self.check_type(kernel, mode, argument)? {
             Payload::Value(bytes) => Bound::Value(bytes),
-            Payload::Buffer(region) => self.check_buffer(kernel, region)?,
+            Payload::Buffer(region) => self.check_buffer(kernel, mode, region)?,
             Payload::Null => Bound::Null,
             Payload::Local(size) => Bound::Local(size),
             Payload::Object(object) => self.admit_object(kernel, object)?,
@@ -166,23 +202,25 @@ impl Parameter {
     pub(crate) fn check_buffer<'a>(
         &self,
         kernel: &Kernel,
+        mode: Mode,
         region: &'a Arc<Region>,
     ) -> Result<Bound<'a>> {
         let is_plain = region.offset() == 0 && self.info.address_space != AddressSpace::Constant;
         if !is_plain || region.device() != kernel.device() {
-            self.check_placement(kernel, region)?;
+            self.check_placement(kernel, mode, region)?;
         }
         Ok(if region.size() == 0 { Bound::Null } else { Bound::Buffer(region) })
     }
 
-    fn check_placement(&self, kernel: &Kernel, region: &Region) -> Result<()> {
+    fn check_placement(&self, kernel: &Kernel, mode: Mode, region: &Region) -> Result<()> {
         let device = kernel.device();
         let refuse = |problem: String| Err(self.error(kernel, &problem));
         if let Err(foreign) = device.expect_own("the buffer", region.device()) {
             return refuse(foreign.to_string());
         }
         let size = region.size();
-        if size == 0 {
+        // The rest depends on which of its safe forms a launch takes.
+        if size == 0 || mode == Mode::Safe {
             return Ok(());
         }
         if let Some(problem) = region.misalignment(self.element_alignment(device.info())) {
@@ -201,9 +239,16 @@ impl Parameter {
 
     /// The alignment that the kernel may assume. A struct's own is not reflected, so it is taken to
     /// be the largest that its size allows.
-    fn element_alignment(&self, device: &DeviceInfo) -> usize {
+    #[inline]
+    pub(super) fn element_alignment(&self, device: &DeviceInfo) -> usize {
         let size = self.info.element_size.unwrap_or(1).max(1);
         1 << (size | device.widest_access).trailing_zeros()
+    }
+
+    /// Whether a buffer starts where one of its elements may.
+    #[inline(always)]
+    pub(super) fn is_aligned(&self, region: &Region) -> bool {
+        region.start() & (self.element_alignment(region.device().info()) as u64 - 1) == 0
     }
 
     #[cold]

@@ -1,19 +1,46 @@
-//! The checking mode: each buffer lies between two guard zones, and each launch is waited for.
+//! The checking mode: each launch is waited for, and runs its kernel's safe form or else between
+//! guard zones.
 
 use std::sync::Arc;
 
 use polykern_core::error;
 
+use super::{Arguments, Grid, Plan, Reach};
 use crate::compiling::{Kernel, Parameter};
 use crate::devices::Queue;
 use crate::memory::{Buffer, GUARD_BYTE, Region};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// A buffer that a launch can touch, and the parameter that takes it if one does.
-pub(crate) type Touched<'a> = (Option<&'a Parameter>, &'a Arc<Region>);
+type Touched<'a> = (Option<&'a Parameter>, &'a Arc<Region>);
+
+impl Queue {
+    /// Makes a launch that has passed the checks of `launch`, and that `unchecked` would enqueue.
+    #[cold]
+    pub(super) fn check_launch(
+        &self,
+        arguments: Arguments<'_, '_>,
+        grid: Grid,
+        reached: &[Reach<'_>],
+        unchecked: &dyn Fn() -> Result<()>,
+    ) -> Result<()> {
+        let Arguments { kernel, bound } = arguments;
+        if reached.is_empty() && !arguments.has_handles() {
+            match Plan::new(kernel, grid, bound) {
+                Ok(plan) => return plan.map_or(Ok(()), |plan| self.run_plan(&plan, bound)),
+                Err(error) if error.kind() == ErrorKind::Argument => return Err(error),
+                Err(reason) => tracing::debug!("only guard zones check this launch: {reason}"),
+            }
+        }
+        let parameters = kernel.parameters();
+        let given = arguments.buffers().map(|(region, index)| (Some(&parameters[index]), region));
+        let touched = given.chain(reached.iter().map(|reach| (None, reach.region)));
+        supervise(self, kernel, touched, unchecked)
+    }
+}
 
 /// Runs `launch`, waits for it, and looks at the guard zones of what it could touch.
-pub(crate) fn supervise<'a>(
+pub(super) fn supervise<'a>(
     queue: &Queue,
     kernel: &Kernel,
     touched: impl IntoIterator<Item = Touched<'a>>,
@@ -39,7 +66,7 @@ pub(crate) fn supervise<'a>(
 fn first_damage(region: &Region) -> Result<Option<isize>> {
     for guard in region.guards() {
         let start = guard.offset() as isize - region.offset() as isize;
-        let bytes = region.device().guard_queue()?.download::<u8>(&Buffer::over(guard))?;
+        let bytes = region.device().guard_queue()?.fetch::<u8>(&Buffer::over(guard))?;
         if let Some(index) = bytes.iter().position(|&byte| byte != GUARD_BYTE) {
             return Ok(Some(start + index as isize));
         }

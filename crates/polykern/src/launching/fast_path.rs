@@ -6,14 +6,18 @@
 //! folds the arguments' types and most of the grid away. It refuses nothing: any other launch takes
 //! the full check.
 
+use std::sync::Arc;
+
 use arrayvec::ArrayVec;
 use polykern_core::ArgValue;
 use tracing::level_filters::LevelFilter;
 
-use super::{Argument, Payload};
-use crate::compiling::Kernel;
+use super::{Argument, Bound, Grid, Payload, Shape};
+use crate::Result;
+use crate::compiling::{Kernel, SafeKernel};
 use crate::devices::Queue;
 use crate::ordering::Use;
+use crate::structs::Verdict;
 
 const MOST_ARGUMENTS: usize = 24;
 
@@ -34,8 +38,7 @@ impl<'a> FastPath<'a> {
         args: &[&'a dyn Argument],
     ) -> Option<()> {
         let (device, parameters) = (queue.device(), kernel.parameters());
-        let is_watched = device.is_checking() | (LevelFilter::current() == LevelFilter::TRACE);
-        if is_watched | (device != kernel.device()) | (args.len() != parameters.len()) {
+        if !may_take(queue, kernel, args) {
             return None;
         }
         for (index, &argument) in args.iter().enumerate() {
@@ -56,6 +59,75 @@ impl<'a> FastPath<'a> {
         }
         Some(())
     }
+}
+
+/// The same for a safe launch, which also takes views and local memory.
+#[derive(Default)]
+pub(super) struct SafeFastPath<'a> {
+    pub(super) bound: ArrayVec<Bound<'a>, MOST_ARGUMENTS>,
+    pub(super) uses: ArrayVec<Use<'a>, MOST_ARGUMENTS>,
+    has_local_memory: bool,
+}
+
+impl<'a> SafeFastPath<'a> {
+    /// Takes the arguments in for the form that it gives, or gives `None` for the full check.
+    #[inline(always)]
+    pub(super) fn bind<'k>(
+        &mut self,
+        queue: &Queue,
+        kernel: &'k Kernel,
+        args: &[&'a dyn Argument],
+    ) -> Option<&'k Arc<SafeKernel>> {
+        let form = kernel.ready_safe_form().filter(|form| may_take(queue, &form.code, args))?;
+        let (device, parameters) = (queue.device(), form.code.parameters());
+        for (index, &argument) in args.iter().enumerate() {
+            let (given, parameter) = (argument.given(), &parameters[index]);
+            let is_refused = |id| match parameter.accepted.get(id) {
+                Some(verdict) => verdict == Verdict::Plain && parameter.shares_fields,
+                None => true,
+            };
+            let bound = match given.payload {
+                _ if given.key != parameter.fast_key => return None,
+                Payload::Local(size) => {
+                    self.has_local_memory = true;
+                    Bound::Local(size)
+                }
+                _ if given.element.struct_id().is_some_and(is_refused) => return None,
+                Payload::Value(bytes) => Bound::Value(bytes),
+                Payload::Buffer(region)
+                    if (region.device() == device) & (region.size() != 0)
+                        && parameter.is_aligned(region) =>
+                {
+                    let writes = parameter.writes;
+                    self.uses.try_push(Use { usage: region.usage(), writes }).ok()?;
+                    Bound::Buffer(region)
+                }
+                _ => return None,
+            };
+            self.bound.try_push(bound).ok()?;
+        }
+        Some(form)
+    }
+
+    #[inline(always)]
+    pub(super) fn resolve(
+        &self,
+        grid: Grid,
+        kernel: &Kernel,
+        form: &SafeKernel,
+    ) -> Result<Option<Shape>> {
+        grid.resolve_safely(kernel, &form.code, |group_size| match self.has_local_memory {
+            true => super::values::local_memory(&self.bound, group_size),
+            false => 0,
+        })
+    }
+}
+
+#[inline(always)]
+fn may_take(queue: &Queue, kernel: &Kernel, args: &[&dyn Argument]) -> bool {
+    let device = queue.device();
+    let is_watched = device.is_checking() | (LevelFilter::current() == LevelFilter::TRACE);
+    !is_watched & (device == kernel.device()) & (args.len() == kernel.parameters().len())
 }
 
 #[cfg(test)]
@@ -79,6 +151,23 @@ mod tests {
     }
 
     #[test]
+    fn a_safe_launch_takes_it_with_views_once_its_form_is_there() -> Result<()> {
+        let text = "KERNEL void add(GLOBAL uint* x, uint amount) { *x += amount; }";
+        for device in Device::all()? {
+            let add = device.compile(&Source::portable("add.pk", text))?.kernel("add")?;
+            let (queue, x) = (device.queue(), device.queue().zeros::<u32>(2)?);
+            let takes =
+                |args: &[&dyn Argument]| SafeFastPath::default().bind(&queue, &add, args).is_some();
+            assert!(!takes(args![&x, 1u32]));
+            add.safety()?;
+            assert_eq!(takes(args![&x.view(1..)?, 1u32]), !device.is_checking(), "{device}");
+            let askew = x.cast::<u8>()?.view(1..5)?.cast::<u32>()?;
+            assert!(!takes(args![&askew, 1u32]) && !takes(args![&x, 1i32]));
+        }
+        Ok(())
+    }
+
+    #[test]
     fn it_takes_a_struct_that_the_full_check_has_accepted() -> crate::Result<()> {
         let text = "typedef struct { uint a[5]; } Five; KERNEL void take(Five five) {}";
         let device = Device::best()?;
@@ -88,7 +177,7 @@ mod tests {
             |args: &[&dyn Argument]| FastPath::default().bind(&queue, &take, args).is_some();
         for args in [args![[0u32; 5]], args![[0i32; 5]], args![[0u8; 20]]] {
             assert!(!takes(args));
-            super::super::bind(&take, args, |_, _| Ok(()))?;
+            super::super::bind(&take, super::super::Mode::Unchecked, args, |_, _| Ok(()))?;
             assert_eq!(takes(args), !device.is_checking());
         }
         Ok(())

@@ -24,6 +24,22 @@ impl Parameter {
         }
     }
 
+    /// Refuses, for a safe launch, a struct that only has the size of its own. [`Untyped`](crate::Untyped)
+    /// and [`Bytes`](crate::Bytes) pass: no bytes can take a safe form out of bounds.
+    pub(super) fn expect_derived(&self, kernel: &Kernel, given: Given<'_>) -> Result<()> {
+        let element = given.element;
+        let verdict = element.struct_id().and_then(|id| self.accepted.get(id));
+        if !self.shares_fields || element.is_untyped() || verdict == Some(Verdict::Derived) {
+            return Ok(());
+        }
+        let expected = &self.info.element;
+        let problem = format!(
+            "`run` takes a {expected} only from a type that derives `polykern::Struct`, and \
+             {element} does not: add `#[derive(polykern::Struct)]`, or pass it as `Untyped`"
+        );
+        Err(self.error(kernel, &problem))
+    }
+
     #[cold]
     fn compare_fields(&self, kernel: &Kernel, element: Element) -> Result<Verdict> {
         let Some(given) = element.derived_layout() else { return Ok(Verdict::Plain) };
@@ -64,7 +80,7 @@ mod tests {
         let text = "typedef struct { uint n; } One; KERNEL void take(One one) {}";
         let take = Device::best()?.compile(&Source::portable("take.pk", text))?.kernel("take")?;
         for args in [args![Plain(1)], args![Derived(1)]] {
-            super::super::bind(&take, args, |_, _| Ok(()))?;
+            super::super::bind(&take, super::super::Mode::Unchecked, args, |_, _| Ok(()))?;
         }
         let ids = [TypeId::of::<Derived>(), TypeId::of::<Plain>(), TypeId::of::<[u8; 5]>()];
         let verdicts = ids.map(|id| take.parameters()[0].accepted.get(id));

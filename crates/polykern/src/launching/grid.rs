@@ -141,6 +141,22 @@ impl Grid {
         self.fit(&Limits::of(kernel), local_memory).map_err(|error| refusal(kernel, error))
     }
 
+    /// The same for `code`, which is a safe form of `kernel` and has limits of its own.
+    #[inline(always)]
+    pub(super) fn resolve_safely(
+        &self,
+        kernel: &Kernel,
+        code: &Kernel,
+        local_memory: impl FnOnce(Sides) -> usize,
+    ) -> Result<Option<Shape>> {
+        let required_group_size = kernel.info().required_group_size;
+        let limits = Limits {
+            required_group_size: required_group_size.or(code.info().required_group_size),
+            ..Limits::of(code)
+        };
+        self.fit(&limits, local_memory).map_err(|error| safe_refusal(kernel, code, error))
+    }
+
     #[inline(always)]
     fn choose_group_size(&self, limits: &Limits<'_>) -> Result<Sides> {
         Ok(match self.group_size.or(limits.required_group_size) {
@@ -324,6 +340,20 @@ impl<'a> Limits<'a> {
 fn refusal(kernel: &Kernel, cause: Error) -> Error {
     let (name, device) = (kernel.name(), kernel.device());
     cause.context(format_args!("kernel `{name}` on {device}")).with_kernel(name)
+}
+
+#[cold]
+fn safe_refusal(kernel: &Kernel, code: &Kernel, cause: Error) -> Error {
+    let (unchecked, safe) = (kernel.limits().max_group_size, code.limits().max_group_size);
+    let error = refusal(kernel, cause);
+    if safe >= unchecked {
+        return error;
+    }
+    let message = format!(
+        "{error}\n  its safe form has room for the registers and private arrays of {safe} work items \
+         in a group, where `launch` allows {unchecked}"
+    );
+    error.with_message(message)
 }
 
 #[cold]

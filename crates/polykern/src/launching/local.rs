@@ -47,8 +47,13 @@ impl<T: Pod> Argument for Local<T> {
 impl LocalSize {
     /// The bytes in a group of this size, padding included.
     #[inline]
-    pub(crate) fn in_group(self, [x, y, z]: [usize; 3]) -> usize {
-        let bytes = self.bytes.saturating_mul(if self.is_per_item { x * y * z } else { 1 });
-        bytes.max(1).checked_next_multiple_of(ArgValue::LOCAL_ALIGNMENT).unwrap_or(usize::MAX)
+    pub(crate) fn in_group(self, group_size: [usize; 3]) -> usize {
+        let bytes = self.unpadded(group_size).max(1);
+        bytes.checked_next_multiple_of(ArgValue::LOCAL_ALIGNMENT).unwrap_or(usize::MAX)
+    }
+
+    #[inline]
+    pub(super) fn unpadded(self, [x, y, z]: [usize; 3]) -> usize {
+        self.bytes.saturating_mul(if self.is_per_item { x * y * z } else { 1 })
     }
 }

@@ -1,4 +1,4 @@
-//! The checked launch.
+//! Launches: the checks of their arguments and grids, and the choice of a safe form.
 
 mod argument;
 mod binding;
@@ -6,18 +6,21 @@ mod checking;
 mod fast_path;
 mod fields;
 mod grid;
+mod inputs;
 mod local;
 mod objects;
+mod plan;
 mod reach;
+mod run;
 mod values;
 
-use polykern_core::{ArgValue, Command, Launch};
+use polykern_core::{ArgValue, Command, Launch, error};
 use smallvec::SmallVec;
 
 pub use self::argument::{Argument, Bytes, Named, Null, Untyped};
 pub(crate) use self::argument::{Given, Payload};
-pub(crate) use self::binding::{Bound, bind, bind_some};
-pub(crate) use self::checking::supervise;
+pub(crate) use self::binding::{Bound, Mode, bind, bind_some};
+use self::checking::supervise;
 use self::fast_path::FastPath;
 pub(crate) use self::grid::Shape;
 pub use self::grid::{Extent, Grid};
@@ -25,6 +28,7 @@ pub use self::local::Local;
 pub(crate) use self::local::LocalSize;
 pub use self::objects::DeviceQueue;
 pub(crate) use self::objects::{Form, Object};
+pub(crate) use self::plan::Plan;
 pub use self::reach::{DevicePointer, Reach, Reaching};
 pub(crate) use self::values::Arguments;
 use crate::Result;
@@ -36,7 +40,7 @@ use crate::ordering::Use;
 pub(crate) type PerArgument<T> = SmallVec<[T; 64]>;
 
 impl Queue {
-    /// Enqueues a kernel, without waiting for it.
+    /// Enqueues a kernel as it is written, without waiting for it. [`run`](Self::run) is the safe way.
     ///
     /// The arguments are checked against the kernel's signature, and the grid against its limits.
     /// A grid with no work items does nothing.
@@ -77,67 +81,41 @@ impl Queue {
     ) -> Result<()> {
         let _span = tracing::trace_span!("launch", kernel = kernel.name()).entered();
         kernel.expect_on(self.device())?;
-        // SAFETY: passed on to the caller.
-        let enqueue = || unsafe { self.enqueue(kernel, grid, args, reached) };
-        match self.device().is_checking() {
-            false => enqueue(),
-            true => self.supervise(kernel, args, reached, &enqueue),
-        }
-    }
-
-    #[cold]
-    fn supervise(
-        &self,
-        kernel: &Kernel,
-        args: &[&dyn Argument],
-        reached: &[Reach<'_>],
-        enqueue: &dyn Fn() -> Result<()>,
-    ) -> Result<()> {
-        let mut touched = Vec::new();
-        bind(kernel, args, |parameter, bound| {
-            if let Bound::Buffer(region) = bound {
-                touched.push((Some(parameter), region));
-            }
+        let mut bound = PerArgument::new();
+        bind(kernel, Mode::Unchecked, args, |_, argument| {
+            bound.push(argument);
             Ok(())
         })?;
-        touched.extend(reached.iter().map(|reach| (None, reach.region)));
-        supervise(self, kernel, touched, enqueue)
+        // SAFETY: passed on to the caller.
+        unsafe { self.launch_bound(Arguments { kernel, bound: &bound }, grid, reached) }
     }
 
     /// # Safety
     ///
     /// As for [`launch_reaching`](Self::launch_reaching), with a kernel of this device.
-    unsafe fn enqueue(
+    pub(crate) unsafe fn launch_bound(
         &self,
-        kernel: &Kernel,
+        arguments: Arguments<'_, '_>,
         grid: Grid,
-        args: &[&dyn Argument],
         reached: &[Reach<'_>],
     ) -> Result<()> {
-        let mut all = PerArgument::<Bound<'_>>::new();
-        let mut uses = PerArgument::<Use<'_>>::new();
-        bind(kernel, args, |parameter, bound| {
-            all.push(bound);
-            match bound {
-                Bound::Buffer(region) => {
-                    uses.push(Use { usage: region.usage(), writes: parameter.writes })
-                }
-                Bound::Image(region, form) => {
-                    uses.push(parameter.use_image(kernel, region, form, &uses)?)
-                }
-                _ => {}
-            }
-            Ok(())
-        })?;
+        let (kernel, mut uses) = (arguments.kernel, PerArgument::new());
+        arguments.uses(&mut uses)?;
         for reach in reached {
             uses.push(Use { usage: reach.region.usage(), writes: reach.writes });
         }
-        let (arguments, mut values) = (Arguments { kernel, bound: &all }, PerArgument::new());
         let Some(shape) = arguments.check(grid)? else { return Ok(()) };
+        let mut values = PerArgument::new();
         arguments.values(&shape, &mut values)?;
         let command = Command::Launch(shape.launch(kernel.raw(), &values));
         // SAFETY: the launch fits the kernel, and the rest is passed on to the caller.
-        unsafe { self.submit_launch(kernel, &command, &uses) }
+        let enqueue = || unsafe { self.submit_launch(kernel, &command, &uses) };
+        match self.device().is_checking() {
+            false => enqueue(),
+            true => {
+                self.check_launch(arguments, grid.group_size(shape.group_size), reached, &enqueue)
+            }
+        }
     }
 
     /// # Safety
@@ -188,6 +166,21 @@ pub trait Launcher {
         grid: Grid,
         args: &[&dyn Argument],
     ) -> Result<Self::Output>;
+
+    /// Runs or records a kernel's safe form.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::run`] or [`Recorder::run`](crate::Recorder::run). `Unsupported` from a
+    /// launcher that has no safe way, such as one that [reaches](Queue::reaching) further buffers.
+    fn run(self, kernel: &Kernel, grid: Grid, args: &[&dyn Argument]) -> Result<Self::Output>
+    where
+        Self: Sized,
+    {
+        let (name, launcher, _) = (kernel.name(), std::any::type_name::<Self>(), (grid, args));
+        let error = error!(Unsupported, "kernel `{name}`: `{launcher}` has no safe launch");
+        Err(error.with_kernel(name))
+    }
 }
 
 impl Launcher for &Queue {
@@ -197,5 +190,10 @@ impl Launcher for &Queue {
     unsafe fn launch(self, kernel: &Kernel, grid: Grid, args: &[&dyn Argument]) -> Result<()> {
         // SAFETY: passed on to the caller.
         unsafe { Queue::launch(self, kernel, grid, args) }
+    }
+
+    #[inline(always)]
+    fn run(self, kernel: &Kernel, grid: Grid, args: &[&dyn Argument]) -> Result<()> {
+        Queue::run(self, kernel, grid, args)
     }
 }

@@ -4,16 +4,47 @@ use std::sync::Arc;
 
 use polykern_core::ArgValue;
 
-use super::{Bound, Grid, PerArgument, Shape};
+use super::{Bound, Form, Grid, PerArgument, Shape};
 use crate::compiling::{Kernel, Parameter};
 use crate::memory::Region;
-use crate::{AddressSpace, Capability, ErrorKind, Result, backend};
+use crate::ordering::Use;
+use crate::{AddressSpace, ArgKind, Capability, ErrorKind, Result, backend};
 
 /// An argument for each of a kernel's parameters.
 #[derive(Clone, Copy)]
 pub(crate) struct Arguments<'s, 'a> {
     pub(crate) kernel: &'s Kernel,
     pub(crate) bound: &'s [Bound<'a>],
+}
+
+impl<'a> Bound<'a> {
+    /// `object` gives the driver's object for a buffer.
+    #[inline(always)]
+    pub(super) fn value(
+        self,
+        shape: &Shape,
+        object: impl FnOnce(&'a Region) -> Result<&'a dyn backend::Buffer>,
+    ) -> Result<ArgValue<'a>> {
+        Ok(match self {
+            Self::Value(bytes) => ArgValue::Bytes(bytes),
+            Self::Buffer(region) => ArgValue::Buffer(object(region)?),
+            Self::Null => ArgValue::Null,
+            Self::Local(size) => ArgValue::Local(size.in_group(shape.group_size)),
+            Self::Image(region, form) => form.value(region),
+            Self::Sampler(sampler) => ArgValue::Sampler(sampler),
+            Self::DeviceQueue => ArgValue::DeviceQueue,
+        })
+    }
+}
+
+/// The bytes that the arguments take in a group of this size.
+#[inline]
+pub(super) fn local_memory(bound: &[Bound<'_>], group_size: [usize; 3]) -> usize {
+    let size = |bound: &Bound<'_>| match bound {
+        Bound::Local(size) => size.in_group(group_size),
+        _ => 0,
+    };
+    bound.iter().map(size).fold(0, usize::saturating_add)
 }
 
 impl<'a> Arguments<'_, 'a> {
@@ -23,13 +54,24 @@ impl<'a> Arguments<'_, 'a> {
         if self.has_views() {
             self.check_overlap()?;
         }
-        grid.resolve(self.kernel, |group_size| {
-            let size = |bound: &Bound<'_>| match bound {
-                Bound::Local(size) => size.in_group(group_size),
-                _ => 0,
-            };
-            self.bound.iter().map(size).fold(0, usize::saturating_add)
-        })
+        grid.resolve(self.kernel, |group_size| local_memory(self.bound, group_size))
+    }
+
+    /// Adds the claims on its buffers and images to `uses`.
+    #[inline]
+    pub(crate) fn uses(self, uses: &mut PerArgument<Use<'a>>) -> Result<()> {
+        for (parameter, &bound) in self.kernel.parameters().iter().zip(self.bound) {
+            match bound {
+                Bound::Buffer(region) => {
+                    uses.push(Use { usage: region.usage(), writes: parameter.writes })
+                }
+                Bound::Image(region, form) => {
+                    uses.push(parameter.use_image(self.kernel, region, form, uses)?)
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     #[inline]
@@ -40,27 +82,27 @@ impl<'a> Arguments<'_, 'a> {
     ) -> Result<()> {
         let has_views = self.has_views();
         for (parameter, &bound) in self.kernel.parameters().iter().zip(self.bound) {
-            values.push(match bound {
-                Bound::Value(bytes) => ArgValue::Bytes(bytes),
-                Bound::Buffer(region) if has_views => {
-                    ArgValue::Buffer(self.object(parameter, region)?)
-                }
-                Bound::Buffer(region) => ArgValue::Buffer(region.raw_block()),
-                Bound::Null => ArgValue::Null,
-                Bound::Local(size) => ArgValue::Local(size.in_group(shape.group_size)),
-                Bound::Image(region, form) => form.value(region),
-                Bound::Sampler(sampler) => ArgValue::Sampler(sampler),
-                Bound::DeviceQueue => ArgValue::DeviceQueue,
-            });
+            values.push(bound.value(shape, |region| match has_views {
+                true => self.object(parameter, region),
+                false => Ok(region.raw_block()),
+            })?);
         }
         Ok(())
     }
 
     #[inline]
-    fn buffers(self) -> impl Iterator<Item = (&'a Arc<Region>, usize)> + Clone {
+    pub(super) fn buffers(self) -> impl Iterator<Item = (&'a Arc<Region>, usize)> + Clone {
         self.bound.iter().enumerate().filter_map(|(index, bound)| match *bound {
             Bound::Buffer(region) => Some((region, index)),
             _ => None,
+        })
+    }
+
+    /// Whether any is a driver's handle that stands for more than the signature says.
+    pub(super) fn has_handles(self) -> bool {
+        (self.kernel.parameters().iter().zip(self.bound)).any(|(parameter, bound)| {
+            parameter.info.kind == ArgKind::Unknown
+                || matches!(bound, Bound::Image(_, form) if *form != Form::Image)
         })
     }
 

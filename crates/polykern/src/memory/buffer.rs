@@ -75,9 +75,9 @@ impl<T: Pod> Buffer<T> {
 
     /// A range of its elements, with no copy.
     ///
-    /// Transfers take any view. One that is passed to a kernel starts at a multiple of the device's
-    /// [`view_alignment`](crate::DeviceInfo::view_alignment), so portable code passes offsets as
-    /// numbers. Queues order their work by whole allocations, not by views.
+    /// Transfers and [`Queue::run`] take any view. One that is passed to [`Queue::launch`] starts at
+    /// a multiple of the device's [`view_alignment`](crate::DeviceInfo::view_alignment). Queues order
+    /// their work by whole allocations, not by views.
     ///
     /// # Errors
     ///

@@ -4,18 +4,19 @@ use std::fmt;
 use std::mem::MaybeUninit;
 use std::pin::Pin;
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use polykern_core::error;
 
 use super::{Buffer, staging};
 use crate::devices::Queue;
-use crate::ordering::Completion;
+use crate::ordering::{Completion, Schedule};
 use crate::{Pod, Result};
 
 /// The future of [`Queue::download_async`]. Dropping it cancels the wait, and nothing else.
 #[must_use = "the elements come only to whoever awaits them"]
-pub struct Download<T>(Completion<Vec<T>>);
+pub struct Download<T>(Completion<Vec<T>>, Arc<Schedule>);
 
 impl Queue {
     /// Copies `source` to `values` of the same length, and waits for that.
@@ -23,11 +24,12 @@ impl Queue {
     /// # Errors
     ///
     /// `Invalid` if the lengths differ, and `Argument` if a buffer is of another device.
-    /// `OutOfMemory`, `Fault` or `Driver` from the device.
+    /// `OutOfMemory` from the device, and those of [`finish`](Self::finish).
     pub fn read<T: Pod>(&self, source: &Buffer<T>, values: &mut [T]) -> Result<()> {
         // SAFETY: only initialised bytes are written through this, and any bytes are a valid `T`.
         let values = unsafe { &mut *(std::ptr::from_mut(values) as *mut [MaybeUninit<T>]) };
-        self.read_uninit(source, values)
+        self.read_uninit(source, values)?;
+        self.device().schedule().take_violation()
     }
 
     /// Copies `source` to a new vector, and waits for that.
@@ -35,8 +37,14 @@ impl Queue {
     /// # Errors
     ///
     /// `Argument` if the buffer is on another device, and `OutOfMemory` if the host has no room.
-    /// `Fault` or `Driver` from the device.
+    /// Those of [`finish`](Self::finish).
     pub fn download<T: Pod>(&self, source: &Buffer<T>) -> Result<Vec<T>> {
+        let values = self.fetch(source)?;
+        self.device().schedule().take_violation().map(|()| values)
+    }
+
+    /// A download that leaves a violation to the program's next wait.
+    pub(crate) fn fetch<T: Pod>(&self, source: &Buffer<T>) -> Result<Vec<T>> {
         let (mut values, len) = (room_for(source)?, source.len());
         self.read_uninit(source, &mut values.spare_capacity_mut()[..len])?;
         // SAFETY: the read has written every element.
@@ -72,7 +80,9 @@ impl Queue {
     pub fn download_async<T: Pod + Send>(&self, source: &Buffer<T>) -> Download<T> {
         let _span =
             tracing::debug_span!("download_async", bytes = source.size_in_bytes()).entered();
-        Download(self.start_download(source).unwrap_or_else(|error| Completion::ready(Err(error))))
+        let started = self.start_download(source);
+        let completion = started.unwrap_or_else(|error| Completion::ready(Err(error)));
+        Download(completion, self.device().schedule().clone())
     }
 
     fn start_download<T: Pod + Send>(&self, source: &Buffer<T>) -> Result<Completion<Vec<T>>> {
@@ -81,7 +91,7 @@ impl Queue {
         if self.is_across_a_bus() || len == 0 {
             let snapshot = Buffer::allocate(self, len)?;
             self.copy(source, &snapshot)?;
-            let fetch = move || snapshot.device().side_queue()?.download(&snapshot);
+            let fetch = move || snapshot.device().side_queue()?.fetch(&snapshot);
             return Ok(self.timeline().record()?.0.then(fetch));
         }
         let mut values = room_for(source)?;
@@ -113,7 +123,8 @@ impl<T> Future for Download<T> {
     type Output = Result<Vec<T>>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        Pin::new(&mut self.0).poll(context)
+        let values = std::task::ready!(Pin::new(&mut self.0).poll(context))?;
+        Poll::Ready(self.1.take_violation().map(|()| values))
     }
 }
 

@@ -133,10 +133,12 @@ impl Region {
         (self.shares_block_with(inner) && offset + inner.size <= self.size).then_some(offset)
     }
 
+    #[inline]
     pub(crate) fn shares_block_with(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.allocation, &other.allocation)
     }
 
+    #[inline]
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         let end = (self.offset + self.size).min(other.offset + other.size);
         self.shares_block_with(other) && self.offset.max(other.offset) < end
@@ -157,6 +159,12 @@ impl Region {
     #[inline]
     pub(crate) fn offset(&self) -> usize {
         self.offset
+    }
+
+    /// Its address, or on a device that has none, its offset.
+    #[inline]
+    pub(crate) fn start(&self) -> u64 {
+        self.block().address + self.offset as u64
     }
 
     #[inline]

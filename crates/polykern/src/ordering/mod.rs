@@ -11,23 +11,27 @@
 //! 2. the schedule's followers, and then its list of timelines
 //! 3. the schedule's `cross_queue`, whose holder alone may lock two timelines
 //! 4. a timeline's
-//! 5. a usage's, the reaper's, the waiters' or an observer's
+//! 5. a usage's, the reaper's, the waiters', the violations' or an observer's
 
 mod completion;
 mod exit;
 mod reaper;
+mod reports;
 mod schedule;
 mod stamp;
 mod submission;
 mod timeline;
 mod usage;
+mod violations;
 
 pub(crate) use completion::Completion;
 pub use exit::flush_drops;
 pub(crate) use exit::flush_drops_of;
 pub(crate) use reaper::Deferred;
+pub(crate) use reports::{Mailbox, REPORT_PAGE_SIZE};
 pub(crate) use schedule::{Follower, Schedule};
 pub(crate) use stamp::Stamp;
 pub(crate) use submission::Submission;
 pub(crate) use timeline::{Observer, Timeline};
 pub(crate) use usage::{Usage, Use};
+pub(crate) use violations::Checklist;

@@ -1,6 +1,7 @@
 use std::sync::{Arc, OnceLock, Weak};
 
 use super::reaper::Reaper;
+use super::violations::{LastCall, Violations};
 use super::{Deferred, Timeline, exit};
 use crate::threads::atomic::{AtomicBool, Ordering};
 use crate::threads::{Mutex, lock};
@@ -22,6 +23,7 @@ pub(crate) struct Schedule {
     turn: Mutex<()>,
     suspect: Mutex<Option<String>>,
     fault: OnceLock<Error>,
+    pub(super) violations: Arc<Violations>,
     pub(super) reaper: Reaper,
 }
 
@@ -43,6 +45,7 @@ impl Schedule {
             turn: Mutex::default(),
             suspect: Mutex::default(),
             fault: OnceLock::new(),
+            violations: Arc::default(),
             reaper: Reaper::new(device),
         });
         exit::register(&schedule);
@@ -53,7 +56,7 @@ impl Schedule {
     pub(crate) fn close(self: &Arc<Self>) {
         self.is_closed.store(true, Ordering::Relaxed);
         let watched = std::mem::take(&mut *lock(&self.watched));
-        drop(Deferred::new(self, watched, 0));
+        drop(Deferred::new(self, (watched, LastCall(self.violations.clone())), 0));
         self.hurry();
         exit::arm();
     }

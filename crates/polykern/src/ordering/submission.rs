@@ -2,9 +2,9 @@ use std::sync::Arc;
 
 use polykern_core::Command;
 
-use super::timeline::{Fence, State};
+use super::timeline::{Fence, State, closed};
 use super::usage::Obstacle;
-use super::{Stamp, Timeline, Use};
+use super::{Checklist, Mailbox, Stamp, Timeline, Use};
 use crate::threads::{MutexGuard, lock};
 use crate::{Error, Result, backend};
 
@@ -167,6 +167,7 @@ impl Submission<'_> {
     ///
     /// As for [`push`](Self::push).
     pub(crate) unsafe fn push_fenced(&mut self, command: &Command<'_>) -> Result<Stamp> {
+        self.timeline.fetch_reports(&mut self.state)?;
         // SAFETY: passed on to the caller.
         let event = unsafe { self.push_with_event(None, command) }?;
         let (timeline, sequence) = (self.timeline, self.state.submitted);
@@ -189,6 +190,19 @@ impl Submission<'_> {
         let replay = Some(self.state.replayed).filter(|&replayed| replayed == self.state.submitted);
         self.state.observers.iter().for_each(|it| it.note(command, kernel, replay, &event));
         Ok(event)
+    }
+
+    /// Announces launches that report to `mailbox`. They must not be pushed if this gives false: the
+    /// timeline then needs [another page](Timeline::add_report_page).
+    #[inline]
+    pub(crate) fn expect_report(
+        &mut self,
+        mailbox: &Mailbox,
+        checklists: &[Arc<Checklist>],
+    ) -> Result<bool> {
+        let State { current, reports, submitted, .. } = &mut *self.state;
+        (reports.expect(current.as_deref().ok_or_else(closed)?, *submitted, mailbox, checklists))
+            .map_err(|error| self.timeline.schedule.note(error))
     }
 
     #[inline]

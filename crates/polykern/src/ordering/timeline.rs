@@ -4,6 +4,7 @@ use std::sync::{Arc, PoisonError, Weak};
 use polykern_core::{Command, error};
 
 use super::completion::Waiters;
+use super::reports::Reports;
 use super::{Schedule, Stamp};
 use crate::threads::atomic::{AtomicU64, Ordering};
 use crate::threads::{Mutex, RwLock, lock};
@@ -26,7 +27,7 @@ pub(crate) struct Timeline {
 #[derive(Default)]
 pub(super) struct State {
     /// Where commands go: `plain`, or its timed stand-in. A timeline that is closed has none.
-    current: Option<Arc<dyn backend::Queue>>,
+    pub(super) current: Option<Arc<dyn backend::Queue>>,
     plain: Option<Arc<dyn backend::Queue>>,
     timed: Option<Arc<dyn backend::Queue>>,
     timers: usize,
@@ -38,6 +39,7 @@ pub(super) struct State {
     pub(super) replayed: u64,
     /// The submission being made reads what an earlier one wrote, and wants a fence between them.
     pub(super) wants_read_fence: bool,
+    pub(super) reports: Reports,
     /// Oldest first.
     fences: VecDeque<Fence>,
     /// How far this queue has been made to wait for each other one.
@@ -109,12 +111,12 @@ impl Timeline {
     /// Waits for the work so far. It does so after a fault too, as its callers go on to free memory.
     pub(crate) fn finish(&self) -> Result<()> {
         let _open = self.closing.read().unwrap_or_else(PoisonError::into_inner);
-        let (raw, sequence) = {
-            let state = lock(&self.state);
-            (state.current.clone(), state.submitted)
-        };
+        let mut state = lock(&self.state);
+        let fetched = self.fetch_reports(&mut state);
+        let (raw, sequence) = (state.current.clone(), state.submitted);
+        drop(state);
         match raw {
-            Some(raw) => self.waited(sequence, raw.finish()),
+            Some(raw) => self.waited(sequence, raw.finish()).and(fetched),
             None => self.schedule.check(),
         }
     }
@@ -162,10 +164,16 @@ impl Timeline {
         let mut state = lock(&self.state);
         state.submitted += 1;
         let sequence = state.submitted;
-        let fence = self.schedule.guard(|| self.add_fence(&mut state, sequence, true));
+        let event = self.schedule.guard(|| {
+            // The reading of reports is no part of what is timed.
+            let is_early = state.timers > 0 && state.reports.has_unread();
+            let timestamp = is_early.then(|| state.raw()?.record()).transpose()?;
+            let fence = self.add_fence(&mut state, sequence, true)?;
+            Ok(timestamp.map_or(fence.event, Arc::from))
+        });
         drop(state);
-        let fence = fence.map_err(|error| self.diagnose(error))?;
-        Ok((Stamp { timeline: self.clone(), sequence }, fence.event))
+        let event = event.map_err(|error| self.diagnose(error))?;
+        Ok((Stamp { timeline: self.clone(), sequence }, event))
     }
 
     /// Holds later submissions back until `stamp`, which is on the same device.
@@ -263,6 +271,7 @@ impl Timeline {
     }
 
     fn add_fence(&self, state: &mut State, sequence: u64, is_awaitable: bool) -> Result<Fence> {
+        self.fetch_reports(state)?;
         let raw = state.raw()?;
         let event = if is_awaitable { raw.record_for_host() } else { raw.record() }?.into();
         let fence = Fence { sequence, event, is_awaitable };
@@ -284,18 +293,43 @@ impl Timeline {
     fn poll(&self, state: &mut State) {
         while let Some(Fence { sequence, event, .. }) = state.fences.front() {
             match event.is_complete().map_err(|error| self.schedule.note(error)) {
-                Ok(true) => self.completed.fetch_max(*sequence, Ordering::Release),
+                Ok(true) => self.complete(*sequence, state),
                 Ok(false) | Err(_) => return,
-            };
+            }
             state.fences.pop_front();
         }
+    }
+
+    fn complete(&self, sequence: u64, state: &mut State) {
+        self.completed.fetch_max(sequence, Ordering::Release);
+        state.reports.examine(sequence, &self.schedule.violations);
+    }
+
+    /// Has the reports of the launches so far read. It comes before each fence.
+    pub(super) fn fetch_reports(&self, state: &mut State) -> Result<()> {
+        let Some(raw) = state.current.as_deref() else { return Ok(()) };
+        let fetched = state.reports.fetch(raw, &self.schedule.violations);
+        fetched.map_err(|error| self.schedule.note(error))
+    }
+
+    /// Examines the reports that have arrived, without waiting.
+    pub(super) fn poll_reports(&self) {
+        let mut state = lock(&self.state);
+        if state.reports.has_arriving() {
+            self.poll(&mut state);
+        }
+    }
+
+    /// Gives it pinned memory of [`REPORT_PAGE_SIZE`](super::REPORT_PAGE_SIZE) bytes for reports.
+    pub(crate) fn add_report_page(&self, page: Box<dyn backend::HostMemory>) {
+        lock(&self.state).reports.add_page(page);
     }
 
     /// Takes in the driver's answer to a wait for `sequence`.
     pub(super) fn waited(&self, sequence: u64, answer: Result<()>) -> Result<()> {
         if answer.is_ok() && !self.has_completed(sequence) {
             let mut state = lock(&self.state);
-            self.completed.fetch_max(sequence, Ordering::Release);
+            self.complete(sequence, &mut state);
             let ended = state.fences.partition_point(|fence| fence.sequence <= sequence);
             state.fences.drain(..ended);
         }
@@ -329,6 +363,6 @@ impl State {
 }
 
 #[cold]
-fn closed() -> Error {
+pub(super) fn closed() -> Error {
     error!(Invalid, "the queue is closed")
 }

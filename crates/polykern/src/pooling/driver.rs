@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::ordering::{Deferred, Schedule};
+use crate::ordering::{Deferred, Mailbox, Schedule};
 use crate::{DeviceInfo, Result, backend};
 
 /// A backend's open device, and the way to call it.
@@ -28,6 +28,12 @@ impl Driver {
     pub(crate) fn create<T>(&self, f: impl FnOnce(&dyn backend::Device) -> Result<T>) -> Result<T> {
         self.schedule.make_room();
         self.call(f)
+    }
+
+    pub(crate) fn new_mailbox(&self) -> Result<Mailbox> {
+        // SAFETY: every device allows a buffer so small.
+        let raw = self.create(|device| unsafe { device.allocate(Mailbox::SIZE) })?;
+        Ok(Mailbox::new(&self.schedule, raw))
     }
 
     pub(crate) fn defer<T: Send>(&self, object: T, bytes: usize) -> Deferred<T> {

@@ -33,6 +33,8 @@ pub(crate) struct Block {
     pub(crate) raw: Deferred<Box<dyn backend::Buffer>>,
     pub(crate) usage: Usage,
     pub(crate) size: usize,
+    /// Zero on a device whose buffers have none.
+    pub(crate) address: u64,
     pub(crate) image: Option<Arc<ImageInfo>>,
 }
 
@@ -41,7 +43,8 @@ type Sort = (usize, Option<Arc<ImageInfo>>);
 
 impl Block {
     pub(crate) fn new(driver: &Driver, raw: Box<dyn backend::Buffer>, size: usize) -> Self {
-        Self { raw: driver.defer(raw, size), usage: Usage::default(), size, image: None }
+        let address = raw.address().unwrap_or(0);
+        Self { raw: driver.defer(raw, size), usage: Usage::default(), size, address, image: None }
     }
 }
 

@@ -67,7 +67,9 @@ impl Log {
         self.check()?;
         let mut spans = Vec::new();
         let tracks = std::mem::take(&mut *lock(&self.tracks));
-        for (_, track) in tracks {
+        for (timeline, track) in tracks {
+            // A command's own event does not bring the reports of its checks.
+            timeline.upgrade().map_or(Ok(()), |timeline| timeline.finish())?;
             let mut entries = std::mem::take(&mut *lock(&track.entries));
             while let Some((.., event)) = entries.running.front() {
                 event.wait()?;

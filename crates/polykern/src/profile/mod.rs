@@ -135,6 +135,7 @@ impl Profiler {
     pub fn finish(self) -> Result<Profile> {
         self.stop();
         let spans = self.device.call(|_| self.log.spans())?;
+        self.device.schedule().take_violation()?;
         Ok(Profile { device: self.device.to_string(), spans })
     }
 

@@ -22,8 +22,7 @@ pub(crate) use self::verdicts::{Accepted, Verdict};
 /// let device = Device::best()?;
 /// let draw = device.compile(&Source::portable("draw.pk", text))?.kernel("draw")?;
 /// let line = Line { count: 3, slope: 2.0 };
-/// // SAFETY: the kernel touches no memory.
-/// let error = unsafe { device.queue().launch(&draw, Grid::exact(1), args![line]) }.unwrap_err();
+/// let error = device.queue().run(&draw, Grid::exact(1), args![line]).unwrap_err();
 /// assert!(error.to_string().contains("`count` is at byte 0, but the kernel has `count` at byte 4"));
 /// # Ok::<(), polykern::Error>(())
 /// ```

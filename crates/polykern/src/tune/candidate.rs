@@ -1,5 +1,6 @@
 //! One trial: run, check and time.
 
+use std::cell::Cell;
 use std::fmt;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use super::reference::Judge;
 use crate::Result;
 use crate::compiling::Kernel;
 use crate::devices::Queue;
-use crate::launching::{Argument, Grid, Launcher};
+use crate::launching::{Argument, Grid, Launcher, Mode};
 use crate::profile::Work;
 
 /// A candidate is timed until its runs add up to this, in so many further runs.
@@ -28,6 +29,8 @@ pub struct Candidate<'a> {
     pub(super) queue: &'a Queue,
     pub(super) reference: &'a mut dyn Judge,
     pub(super) best: Option<Duration>,
+    /// Set when it is run safely.
+    pub(super) is_safe: &'a Cell<bool>,
 }
 
 /// The time of a [`Candidate`] whose result was right, to hand back to the tuner.
@@ -41,13 +44,25 @@ impl Candidate<'_> {
         self.kernel
     }
 
-    /// Runs the kernel, checks its result, and times it on the device. Every run works on fresh
+    /// Runs the kernel's safe form, checks its result, and times it on the device. Every run works on fresh
     /// copies of the buffers that the kernel may write, and the buffers themselves stay as they are.
     ///
     /// # Errors
     ///
-    /// Those of [`Queue::launch`] and [`Queue::finish`]. `Invalid` if the result is wrong.
-    /// `Argument` if the grid is empty, or a buffer to check does not fit what the kernel writes.
+    /// Those of [`Queue::run`] and [`Queue::finish`]. `Invalid` if the result is wrong. `Argument` if
+    /// the grid is empty, or a buffer to check does not fit what the kernel writes.
+    #[inline]
+    pub fn run(self, grid: Grid, args: &[&dyn Argument]) -> Result<Timing> {
+        let Self { kernel, queue, is_safe, .. } = self;
+        is_safe.set(true);
+        self.measure(Mode::Safe, args, &|args| queue.run(kernel, grid, args))
+    }
+
+    /// As [`run`](Self::run), with the kernel as it is written.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`run`](Self::run), with those of [`Queue::launch`] for those of [`Queue::run`].
     ///
     /// # Safety
     ///
@@ -55,18 +70,29 @@ impl Candidate<'_> {
     /// [`DevicePointer`](crate::DevicePointer), since what that points to cannot be copied.
     #[inline]
     pub unsafe fn launch(self, grid: Grid, args: &[&dyn Argument]) -> Result<Timing> {
-        let Self { kernel, queue, reference, best } = self;
-        let copies = Copies::new(queue, kernel, args)?;
+        let Self { kernel, queue, .. } = self;
+        // SAFETY: the copies have the sizes and content of the buffers that were vouched for.
+        self.measure(Mode::Unchecked, args, &|args| unsafe { queue.launch(kernel, grid, args) })
+    }
+
+    #[inline]
+    fn measure(
+        self,
+        mode: Mode,
+        args: &[&dyn Argument],
+        launch: &dyn Fn(&[&dyn Argument]) -> Result<()>,
+    ) -> Result<Timing> {
+        let Self { kernel, queue, reference, best, .. } = self;
+        let copies = Copies::new(queue, kernel, mode, args)?;
         let args: Vec<_> = args.iter().map(|&argument| copies.redirect(argument)).collect();
         let args: Vec<_> = args.iter().map(|argument| argument as &dyn Argument).collect();
         let run = || {
             copies.restore(queue)?;
-            // SAFETY: the copies have the sizes and content of the buffers that were vouched for.
-            unsafe { queue.launch(kernel, grid, &args) }
+            launch(&args)
         };
 
         // This run also pays for loading the code and warming the caches.
-        run()?;
+        run().and_then(|()| queue.finish())?;
         reference.judge(queue, &copies)?;
 
         let mut times = launch_times(queue, 1, run)?;
@@ -79,6 +105,14 @@ impl Candidate<'_> {
         }
         times.sort_unstable();
         Ok(Timing(times[times.len() / 2]))
+    }
+
+    fn expect(&self, kernel: &Kernel) -> Result<()> {
+        let (tuned, given) = (self.kernel.name(), kernel.name());
+        if tuned != given {
+            bail!(Argument, "kernel `{given}` was launched, but `{tuned}` is being tuned");
+        }
+        Ok(())
     }
 }
 
@@ -97,12 +131,16 @@ impl Launcher for Candidate<'_> {
     /// Launches the candidate in place of `kernel`, which is the same kernel in any configuration.
     #[inline]
     unsafe fn launch(self, kernel: &Kernel, grid: Grid, args: &[&dyn Argument]) -> Result<Timing> {
-        let (tuned, given) = (self.kernel.name(), kernel.name());
-        if tuned != given {
-            bail!(Argument, "kernel `{given}` was launched, but `{tuned}` is being tuned");
-        }
+        self.expect(kernel)?;
         // SAFETY: passed on to the caller.
         unsafe { Candidate::launch(self, grid, args) }
+    }
+
+    /// Runs the candidate in place of `kernel`, likewise.
+    #[inline]
+    fn run(self, kernel: &Kernel, grid: Grid, args: &[&dyn Argument]) -> Result<Timing> {
+        self.expect(kernel)?;
+        Candidate::run(self, grid, args)
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::compiling::{ArgName, Kernel};
 use crate::devices::Queue;
-use crate::launching::{Argument, Bound, Given, Object, Payload, bind};
+use crate::launching::{Argument, Bound, Given, Mode, Object, Payload, bind};
 use crate::memory::{Buffer, Region};
 use crate::{ArgInfo, Result, Type};
 
@@ -25,10 +25,15 @@ pub(super) struct StandIn {
 
 impl Copies {
     /// Checks the arguments, and makes copies whose content is undefined until they are restored.
-    pub(super) fn new(queue: &Queue, kernel: &Kernel, args: &[&dyn Argument]) -> Result<Self> {
+    pub(super) fn new(
+        queue: &Queue,
+        kernel: &Kernel,
+        mode: Mode,
+        args: &[&dyn Argument],
+    ) -> Result<Self> {
         let mut buffers = Vec::new();
-        bind(kernel, args, |parameter, bound| {
-            let info = &kernel.info().args[parameter.index];
+        bind(kernel, mode, args, |parameter, bound| {
+            let info = &parameter.info;
             if let Bound::Buffer(region) | Bound::Image(region, _) = bound {
                 buffers.push((region, info, parameter.label()));
             }

@@ -22,11 +22,10 @@
 //!     .expect(&x, &vec![2.0; n])
 //!     .on_trial(|progress| eprintln!("{progress}"))
 //! #   .store(&folder)
-//!     // SAFETY: the kernel touches only the first `n` elements, whatever its configuration.
-//!     .tune(|candidate, config| unsafe { candidate.launch(grid(config["WORK"]), args![&x, n as u32]) })?;
+//!     .tune(|candidate, config| candidate.run(grid(config["WORK"]), args![&x, n as u32]))?;
 //!
-//! // SAFETY: as above. The tuned kernel brings its group size with it.
-//! unsafe { queue.launch(tuned.kernel(), grid(tuned.config()["WORK"]), args![&x, n as u32]) }?;
+//! // The tuned kernel brings its group size with it.
+//! queue.run(tuned.kernel(), grid(tuned.config()["WORK"]), args![&x, n as u32])?;
 //! assert_eq!(queue.download(&x)?, vec![2.0; n]);
 //! # Ok::<(), polykern::Error>(())
 //! ```
@@ -235,7 +234,8 @@ impl<'a> Tuner<'a> {
     /// Gives the [`stored`](Self::stored) winner, or else searches for one and stores it.
     ///
     /// `launch` says how to launch a candidate that has a given configuration. A candidate that
-    /// does not compile, does not fit the device or gives a wrong result is skipped.
+    /// does not compile, does not fit the device, leaves its memory or gives a wrong result is
+    /// skipped.
     ///
     /// # Errors
     ///

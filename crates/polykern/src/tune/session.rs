@@ -1,5 +1,6 @@
 //! The loop of a search: choose a batch, compile it on all cores, and try its candidates in turn.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
@@ -33,6 +34,7 @@ impl Tuner<'_> {
         let mut search = Search::new(space.len(), self.budget, |index| space.point(index));
         let (queue, mut compiled) = (self.device.new_queue()?, Compiled::new());
         let (mut trials, mut leader) = (Vec::new(), None::<Leader>);
+        let is_safe = &Cell::new(false);
         // Earlier work would slow the first trials.
         self.device.synchronize()?;
 
@@ -40,13 +42,15 @@ impl Tuner<'_> {
             if !space.shares_code() {
                 compiled.clear();
             }
-            self.compile(batch.iter().map(|&index| space.config(index)), &mut compiled);
+            let configs = batch.iter().map(|&index| space.config(index));
+            self.compile(configs, is_safe.get(), &mut compiled);
             for index in batch {
                 let (config, best) = (space.config(index), leader.as_ref().map(|it| it.time));
                 let outcome = compiled[&defines(&config)].clone().and_then(|kernel| {
                     let (kernel, reference) =
                         (config.apply_group_size(&kernel)?, &mut self.reference);
-                    let candidate = Candidate { kernel: &kernel, queue: &queue, reference, best };
+                    let candidate =
+                        Candidate { kernel: &kernel, queue: &queue, reference, best, is_safe };
                     let Timing(time) = launch(candidate, &config)?;
                     if best.is_none_or(|best| time < best) {
                         leader = Some(Leader { trial: trials.len(), time, kernel });
@@ -77,13 +81,20 @@ impl Tuner<'_> {
         Ok(Tuned { kernel, config: trials[trial].config.clone(), time, trials, file: None })
     }
 
-    /// Adds what is missing to `compiled`.
+    /// Adds what is missing to `compiled`, with its safe form if the search `is_safe`.
     #[inline]
-    fn compile(&self, configs: impl Iterator<Item = Config>, compiled: &mut Compiled) {
+    fn compile(
+        &self,
+        configs: impl Iterator<Item = Config>,
+        is_safe: bool,
+        compiled: &mut Compiled,
+    ) {
         let mut jobs: HashMap<_, _> = configs.map(|config| (defines(&config), config)).collect();
         jobs.retain(|defines, _| !compiled.contains_key(defines));
         let (subject, device) = (&self.subject, &self.device);
-        let work = |(defines, config)| (defines, subject.compile(device, &config));
+        // A refusal comes again when the candidate is run.
+        let warm_up = |kernel: &Kernel| _ = is_safe.then(|| kernel.safety());
+        let work = |(defines, config)| (defines, subject.compile(device, &config).inspect(warm_up));
         parallel::for_each(jobs.into_iter(), parallel::all_cores(), work, |(defines, kernel)| {
             compiled.insert(defines, kernel);
         });

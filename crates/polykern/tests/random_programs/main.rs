@@ -57,7 +57,7 @@ fn compare(seeds: Range<u64>) {
             failures.push(format!("{} on {}: {problem}", path.display(), device.id()));
         };
         let Ok(expected) =
-            run(reference, Route::Usual).map_err(|it| fail(reference, it.to_string()))
+            run(reference, Route::Automatic).map_err(|it| fail(reference, it.to_string()))
         else {
             continue;
         };

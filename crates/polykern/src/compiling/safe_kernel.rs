@@ -1,0 +1,104 @@
+//! One safe form of a kernel, loaded on its device.
+
+use std::sync::Arc;
+
+use polykern_core::bail;
+use polykern_core::safety::{Formula, Input, SafeForm};
+
+use super::kernel::KernelState;
+use super::{Kernel, Module, find_kernel};
+use crate::ordering::Checklist;
+use crate::{ArgInfo, ArgKind, DeviceKind, KernelInfo, Language, Result, Type};
+
+/// A CPU's driver keeps on one thread's stack what a group's work items keep across a barrier.
+const MOST_KEPT_BYTES: u64 = 2 << 20;
+
+pub(crate) struct SafeKernel {
+    /// Its signature leaves out the hidden parameters and the report.
+    pub(crate) code: Kernel,
+    pub(crate) conditions: Formula,
+    pub(crate) hidden: Box<[Input]>,
+    /// `None` if it keeps no check.
+    pub(crate) checklist: Option<Arc<Checklist>>,
+    /// The pairs of parameters whose buffers must not overlap.
+    pub(crate) exclusive: Box<[(usize, usize)]>,
+    /// Whether it takes a view as its whole block, and adds the offset by itself.
+    pub(crate) takes_blocks: bool,
+    pub(super) requirements: Vec<String>,
+}
+
+impl SafeKernel {
+    /// `module` has the code for `form` of `original`.
+    pub(super) fn new(original: &Kernel, module: &Module, form: SafeForm) -> Result<Self> {
+        let SafeForm { conditions, requirements, checks, hidden, tag, kept_bytes } = form;
+        let device = module.device().info();
+        let index = find_kernel(module.name(), module.kernels(), original.name())?;
+        let mut info = module.kernels()[index].clone();
+        let added = hidden.len() + usize::from(!checks.is_empty());
+        info.args.truncate(info.args.len().saturating_sub(added));
+        check_signature(&info, original.info())?;
+
+        let mut state = KernelState::new(module, index, info.clone())?;
+        if device.kind != DeviceKind::Gpu && kept_bytes > 0 {
+            let most_items = (MOST_KEPT_BYTES / kept_bytes) as usize;
+            if most_items == 0 {
+                bail!(
+                    Grid,
+                    "each work item keeps {kept_bytes} bytes across a barrier, and a whole group on \
+                     a CPU may keep {MOST_KEPT_BYTES}: move the arrays to a buffer"
+                );
+            }
+            state.limits.max_group_size = state.limits.max_group_size.min(most_items);
+        }
+        let ids = usize::try_from(Input::LIMIT).unwrap_or(usize::MAX);
+        state.max_work_items = state.max_work_items.map(|most| most.min(ids));
+        Ok(Self {
+            code: Kernel::new(module.clone(), Arc::new(state)),
+            conditions,
+            hidden: hidden.into(),
+            exclusive: exclusive_pairs(&info.args, &original.info().args),
+            checklist: (!checks.is_empty()).then(|| Checklist { kernel: info, tag, checks }.into()),
+            takes_blocks: device.language == Language::OpenCl,
+            requirements,
+        })
+    }
+}
+
+/// A driver's compiler may have read other text than the front end, under its own macros.
+fn check_signature(safe: &KernelInfo, original: &KernelInfo) -> Result<()> {
+    use ArgKind::{Image2d, Image3d, Local, Pointer, Sampler, Unknown, Value};
+
+    let agree = |(safe, original): (&ArgInfo, &ArgInfo)| {
+        let same_type = match (&safe.element, &original.element) {
+            (Type::Struct(_), Type::Struct(_)) | (_, Type::Unknown) => true,
+            (safe, original) => safe == original,
+        };
+        let sizes = safe.element_size.zip(original.element_size);
+        (safe.kind == original.kind || original.kind == Unknown)
+            && (same_type && sizes.is_none_or(|(safe, original)| safe == original))
+    };
+    if safe.args.len() != original.args.len() || !safe.args.iter().zip(&original.args).all(agree) {
+        bail!(
+            Unsupported,
+            "polykern reads it as `{safe}`, but the driver as `{original}`: make its parameters \
+             independent of the compiler's macros, or use `launch`"
+        );
+    }
+    let is_checked = |kind| matches!(kind, Value | Pointer | Local | Image2d | Image3d | Sampler);
+    if let Some(other) = safe.args.iter().find(|arg| !is_checked(arg.kind)) {
+        let declared = other.declared_type.as_deref().unwrap_or("unknown");
+        bail!(Unsupported, "polykern cannot check a parameter of type `{declared}`: use `launch`");
+    }
+    Ok(())
+}
+
+/// Those of which one is `restrict` and one is written through.
+fn exclusive_pairs(safe: &[ArgInfo], original: &[ArgInfo]) -> Box<[(usize, usize)]> {
+    let pointers = || (0..safe.len()).filter(|&index| safe[index].kind == ArgKind::Pointer);
+    let pairs = pointers().flat_map(|a| pointers().filter(move |&b| a < b).map(move |b| (a, b)));
+    let is_restrict = |index: usize| safe[index].is_restrict || original[index].is_restrict;
+    let excludes = |&(a, b): &(usize, usize)| {
+        (is_restrict(a) || is_restrict(b)) && (safe[a].writes() || safe[b].writes())
+    };
+    pairs.filter(excludes).collect()
+}
