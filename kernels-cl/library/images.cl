@@ -90,14 +90,22 @@ FOR(float, int, uint, 4) T pk_opaque(T color, int order) {
 
 int pk_channel_order(struct pk_writable image) { return image.channels == 1 ? CLK_R : image.channels == 2 ? CLK_RG : CLK_RGBA; }
 
-#define FACT(Image, name, value) \
-    DRIVER int name(read_only Image image) { struct pk_writable facts = AS(struct pk_readable, image).facts; return value; } \
-    DRIVER int name(write_only Image image) { struct pk_writable facts = AS(struct pk_writable, image); return value; }
+#define FACT_AS(Type, Image, name, value) \
+    DRIVER Type name(read_only Image image) { struct pk_writable facts = AS(struct pk_readable, image).facts; return value; } \
+    DRIVER Type name(write_only Image image) { struct pk_writable facts = AS(struct pk_writable, image); return value; }
+#define FACT(...) FACT_AS(int, __VA_ARGS__)
+
+#define HALF_PIXELS(Image, Index, Position) \
+    half4 read_imageh(read_only Image image, sampler_t sampler, Position at) { return (half4)read_imagef(image, sampler, at); } \
+    half4 read_imageh(read_only Image image, sampler_t sampler, Index at) { return (half4)read_imagef(image, sampler, at); } \
+    half4 read_imageh(read_only Image image, Index at) { return (half4)read_imagef(image, at); } \
+    void write_imageh(write_only Image image, Index at, half4 color) { write_imagef(image, at, (float4)color); }
 
 #define IMAGE(Image, Index, Position, is_3d) \
     PIXELS(Image, Index, Position, is_3d, f, float4) \
     PIXELS(Image, Index, Position, is_3d, i, int4) \
     PIXELS(Image, Index, Position, is_3d, ui, uint4) \
+    HALF_PIXELS(Image, Index, Position) \
     FACT(Image, get_image_width, facts.width) \
     FACT(Image, get_image_channel_order, pk_channel_order(facts)) \
     FACT(Image, get_image_channel_data_type, pk_channel_type(facts))
@@ -120,8 +128,8 @@ FACT(image2d_t, get_image_height, facts.height)
 FACT(image2d_array_t, get_image_height, facts.height)
 FACT(image3d_t, get_image_height, facts.height)
 FACT(image3d_t, get_image_depth, facts.depth)
-FACT(image1d_array_t, get_image_array_size, facts.height)
-FACT(image2d_array_t, get_image_array_size, facts.depth)
+FACT_AS(size_t, image1d_array_t, get_image_array_size, facts.height)
+FACT_AS(size_t, image2d_array_t, get_image_array_size, facts.depth)
 
 #define DIMENSIONS(access) \
     int2 get_image_dim(access image2d_t image) { return (int2)(get_image_width(image), get_image_height(image)); } \

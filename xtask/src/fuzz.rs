@@ -18,6 +18,8 @@ const TARGETS: &[(&str, &[&str])] = &[
     ("npy", &["crates/polykern-cli/tests/cli/arrays"]),
     ("obj", &["crates/polykern-subdiv/tests/subdiv/meshes"]),
     ("opencl", &["fuzz/seeds/opencl"]),
+    ("parser", &["fuzz/seeds/parser"]),
+    ("preprocessor", &["fuzz/seeds/preprocessor"]),
     ("selectors", &["fuzz/seeds/selectors"]),
     (
         "stored",

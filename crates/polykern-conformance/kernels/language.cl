@@ -33,6 +33,9 @@ TEST(layouts) {
     Spread spread[2];
     CHECK(sizeof spread == 32 && (char*)&spread[one].b - (char*)spread == 24);
     CHECK(sizeof(long16) == 128 && vec_step(short3) == 4 && BLUE == 6);
+    struct { Point Point, other; } names = { { 1, 2 }, { 3, one } };
+    CHECK(names.Point.y == 2 && names.other.y == 1);
+    CHECK((uint)(failed + one) - (uint)failed == 4 && (uchar)failed == ((size_t)failed & 255));
 }
 
 static inline int collatz(int n) {

@@ -117,6 +117,12 @@ impl Checker<'_> {
             {
                 return Err(self.mismatch(value, to));
             }
+            // C++ cuts no pointer short.
+            (Type::Pointer(_), Type::Number(scalar, 1))
+                if scalar != Scalar::Bool && scalar.size() < 8 =>
+            {
+                return self.cast(value, Type::SIZE, span).and_then(|it| self.cast(it, to, span));
+            }
             _ => {
                 self.change_space(value, to, true)?;
                 match self.program[value].kind {

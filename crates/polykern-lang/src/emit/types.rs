@@ -181,6 +181,7 @@ impl Emitter<'_> {
             if is_packed { " __attribute__((packed))" } else { "" },
             aligned(whole)
         );
+        let hidden = FxHashSet::from_iter(fields().map(|(index, it)| field_name(it, index)));
         for (index, field) in fields() {
             let is_volatile = field.object.qualifiers.is_volatile
                 && !self.is_struct(types.innermost(field.object.ty));
@@ -189,8 +190,15 @@ impl Emitter<'_> {
                 qualifiers: Qualifiers { is_volatile, ..Qualifiers::default() },
             };
             self.out += "    ";
-            self.declare(object, &[&field_name(field, index)]);
+            let [before, after] = &*self.affixes(object);
+            // In C++, a field hides a type of its name.
+            for word in before.split_inclusive(' ') {
+                let is_hidden = self.is_cuda && hidden.contains(word.trim_end());
+                self.out.extend([if is_hidden { "pk::" } else { "" }, word]);
+            }
             self.out.extend([
+                &*field_name(field, index),
+                after,
                 &aligned(Some(field.align).filter(|&align| align != implied(field))),
                 ";\n",
             ]);

@@ -107,6 +107,30 @@ fn a_double_never_becomes_a_float_because_of_the_device() {
 }
 
 #[test]
+fn only_enabling_a_missing_extension_is_warned_of() {
+    let log = |words: &str| {
+        for_cuda("k.cl", &format!("#pragma OPENCL EXTENSION {words}\nkernel void k() {{}}"))
+            .unwrap()
+            .log
+    };
+    assert!(log("cl_own : enable").starts_with("warning: the extension `cl_own` is not supported"));
+    assert_eq!(["cl_own : disable", "all : enable", "cl_khr_fp64 : enable"].map(log), [""; 3]);
+}
+
+#[test]
+fn generic_is_a_keyword_from_version_2() {
+    let compiles = |body: &str, version| {
+        let text = format!("kernel void k(global int* p) {{ {body} }}");
+        outcome(&[("k.cl", &text)], &[version], &Target::standalone(Output::Cuda))
+            .translation
+            .is_ok()
+    };
+    let versions = ["-cl-std=CL1.2", "-cl-std=CL2.0"];
+    assert_eq!(versions.map(|it| compiles("generic int* q = p;", it)), [false, true]);
+    assert_eq!(versions.map(|it| compiles("int generic = *p;", it)), [true, false]);
+}
+
+#[test]
 fn warnings_follow_their_options() {
     let log = |option| {
         let files = [("k.cl", "kernel void k(global int* p) { global float* q = p; }")];

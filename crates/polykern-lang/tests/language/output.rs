@@ -35,6 +35,16 @@ __kernel void scale(__global float2 *restrict new_, uint n) {
 }
 
 #[test]
+fn images_have_halves_and_wide_array_sizes() {
+    let text = "kernel void k(read_only image2d_array_t from, write_only image2d_t to) {
+        _Static_assert(sizeof get_image_array_size(from) == 8 && sizeof read_imageh(from, (int4)0) == 8);
+        write_imageh(to, (int2)0, read_imageh(from, (int4)0));
+    }";
+    let text = crate::for_cuda("k.cl", text).unwrap().text;
+    assert!(text.contains("tex.3d.v4.f32.f32") && text.contains("sust.b.2d"), "{text}");
+}
+
+#[test]
 fn as_cuda() {
     let (text, options) = emitted(
         Output::Cuda,
