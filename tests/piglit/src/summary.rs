@@ -6,11 +6,24 @@ use anyhow::{Result, ensure};
 
 use crate::verdict::{Outcome, REFUSAL, Verdict};
 
-/// The files that are known to fail, by a part of their path. docs/front-end-tests.md says why.
-const EXCEPTIONS: &[&str] = &[];
+/// The files that are at fault themselves, by a part of their path.
+const FAULTY_TESTS: &[(&str, &str)] = &[
+    ("float-copysign-", "it expects a NaN of copysign(-4, NaN)"),
+    ("float-fmod-", "it expects a NaN of fmod(3, inf), which is 3"),
+    ("float-lgamma", "it expects a NaN of lgamma(0), which is inf"),
+    ("float-tgamma-", "it expects a NaN of tgamma(0), which is inf"),
+    ("float-pow-", "it expects inf of pow(2^31, -inf), which is 0"),
+    ("float-tanpi-", "it expects tanpi(2.234567), not that of the nearest float"),
+    ("fdiv-modifiers-", "it expects a NaN of 4 / 0, which is inf"),
+    ("include-directories", "Debian's package lacks its header"),
+];
+
+fn fault_of(file: &str) -> Option<&'static str> {
+    FAULTY_TESTS.iter().find(|it| file.contains(it.0)).map(|it| it.1)
+}
 
 fn is_excepted(file: &str) -> bool {
-    EXCEPTIONS.iter().any(|part| file.contains(part))
+    fault_of(file).is_some()
 }
 
 /// A line for each file: how many of its cases are in `verdicts`, and the first one.
@@ -24,6 +37,7 @@ fn list<'a>(title: &str, verdicts: impl Iterator<Item = &'a Verdict>) {
         if let Outcome::Failed(reason) | Outcome::Skipped(reason) = &cases[0].outcome {
             let name = file.rsplit('/').next().unwrap_or(file);
             println!("  {name} ({}): {}: {reason}", cases.len(), cases[0].case);
+            fault_of(file).inspect(|fault| println!("    The test is faulty: {fault}"));
         }
     }
 }

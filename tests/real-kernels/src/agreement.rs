@@ -1,6 +1,6 @@
 //! What the front end says of kernels, against what a driver does.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use polykern::{ArgInfo, ArgKind, FieldInfo, KernelInfo, Type};
@@ -33,35 +33,38 @@ fn describe(arg: &ArgInfo) -> String {
     format!("{:?}", (name, kind, address_space, access, data))
 }
 
-/// OpenCL C that compiles only if each struct has its fields where the front end says.
+/// Takes one dimension off an array of structs, and leaves a struct as it is.
+const ELEMENT: &str = "#define POLYKERN_ELEMENT(T) __typeof__(__builtin_choose_expr(\
+    __builtin_classify_type(*(T*)0) == __builtin_classify_type((T*)0), *(T*)0, (T*)0)[0])\n";
+const MOST_DIMENSIONS: usize = 3;
+
+/// Text that Clang compiles only if each struct has its fields where the front end says.
 pub(crate) fn layout_assertions(kernels: &[KernelInfo]) -> String {
-    let mut lines = BTreeSet::new();
-    for arg in kernels.iter().flat_map(|kernel| &kernel.args) {
-        let ty = arg.declared_type.as_deref().unwrap_or_default().trim_end_matches('*');
-        assert_fields(ty, "", 0, &arg.fields, &mut lines);
+    let args = kernels.iter().flat_map(|kernel| &kernel.args);
+    let types = args.filter_map(|it| Some((it.declared_type.as_deref()?, &it.fields)));
+    let mut text = ELEMENT.to_owned();
+    for (ty, fields) in BTreeMap::from_iter(types) {
+        assert_fields(ty.trim_end_matches('*'), 0, fields, &mut text);
     }
-    String::from_iter(lines)
+    text
 }
 
-fn assert_fields(
-    ty: &str,
-    way: &str,
-    start: usize,
-    fields: &[FieldInfo],
-    lines: &mut BTreeSet<String>,
-) {
-    for field in fields {
-        let (offset, size) = (start + field.offset, field.element_size * field.len.unwrap_or(1));
-        if field.name.is_empty() {
-            assert_fields(ty, way, offset, &field.fields, lines);
+fn assert_fields(ty: &str, start: usize, fields: &[FieldInfo], text: &mut String) {
+    for FieldInfo { name, offset, element_size, len, fields, .. } in fields {
+        let (offset, size) = (start + offset, element_size * len.unwrap_or(1));
+        if name.is_empty() {
+            assert_fields(ty, offset, fields, text);
             continue;
         }
-        let way = format!("{way}{}", field.name);
-        lines.insert(format!(
-            "_Static_assert(__builtin_offsetof({ty}, {way}) == {offset} \
-             && sizeof((({ty}*)0)->{way}) == {size}, \"\");\n"
-        ));
-        let first = if field.len.is_some() { "[0]" } else { "" };
-        assert_fields(ty, &format!("{way}{first}."), offset, &field.fields, lines);
+        let mut inner = format!("__typeof__((({ty}*)0)->{name})");
+        let holds =
+            format!("__builtin_offsetof({ty}, {name}) == {offset} && sizeof({inner}) == {size}");
+        *text += &format!("_Static_assert({holds}, \"{name}\");\n");
+        for _ in (0..MOST_DIMENSIONS).filter(|_| !fields.is_empty()) {
+            let alias = format!("polykern_type_{}", text.len());
+            *text += &format!("typedef POLYKERN_ELEMENT({inner}) {alias};\n");
+            inner = alias;
+        }
+        assert_fields(&inner, 0, fields, text);
     }
 }
