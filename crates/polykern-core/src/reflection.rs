@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Type;
+use crate::{Scalar, Type};
 
 /// The kernels and globals that a module offers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -206,6 +206,28 @@ impl ArgInfo {
     /// Whether the kernel does write through it, as far as that is known.
     pub fn writes(&self) -> bool {
         self.is_written.unwrap_or_else(|| self.may_write())
+    }
+}
+
+impl FieldInfo {
+    /// Its size in bytes.
+    pub fn size(&self) -> usize {
+        self.element_size.saturating_mul(self.len.unwrap_or(1))
+    }
+
+    /// The type and the count of the numbers in one element, if that is a number or a vector.
+    pub fn numbers(&self) -> Option<(Scalar, usize)> {
+        match self.element {
+            Type::Scalar(scalar) => Some((scalar, 1)),
+            Type::Vector(scalar, lanes) => Some((scalar, lanes.into())),
+            _ => None,
+        }
+    }
+
+    /// Its type, such as `f32x4`, or `[u8; 16]` for an array.
+    pub fn type_name(&self) -> String {
+        let element = &self.element;
+        self.len.map_or_else(|| element.to_string(), |len| format!("[{element}; {len}]"))
     }
 }
 

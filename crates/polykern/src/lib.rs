@@ -28,6 +28,10 @@
 //! Handles are cheap to clone, work from any thread, and keep alive what they need. So does work in
 //! flight: anything may be dropped at any time, and no drop waits for the device.
 
+// The derive names this crate as a program does.
+#[cfg(test)]
+extern crate self as polykern;
+
 // Each folder imports only from those above it here.
 mod threads;
 
@@ -45,6 +49,8 @@ mod devices;
 mod memory;
 
 mod images;
+
+mod structs;
 
 mod compiling;
 
@@ -71,6 +77,7 @@ pub use polykern_core::{
     Result, Scalar, Severity, Type,
 };
 pub use polykern_formats::{Prebuilt, PrebuiltWriter};
+pub use polykern_macros::Struct;
 #[doc(inline)]
 pub use polykern_project::{self as project, Project};
 pub use polykern_source::Source;
@@ -92,6 +99,9 @@ pub use self::memory::{Buffer, Download, HostBuffer};
 pub use self::ordering::flush_drops;
 pub use self::pooling::PoolStats;
 pub use self::registry::{Progress, Registry, prebuild};
+pub use self::structs::Struct;
+#[doc(hidden)]
+pub use self::structs::derived;
 pub use self::threads::copiers::max_transfer_threads;
 pub use self::tune::Tuner;
 
