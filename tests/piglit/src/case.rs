@@ -12,10 +12,12 @@ use crate::values::{Class, Element};
 /// What an output holds before the launch, so that a missing store of zero shows.
 const UNWRITTEN: u8 = 0xa5;
 
+type Download = dyn Fn(&Queue) -> polykern::Result<Vec<u8>>;
+
 /// An argument on the device.
 struct Bound {
     argument: Box<dyn polykern::Argument>,
-    download: Box<dyn Fn(&Queue) -> polykern::Result<Vec<u8>>>,
+    download: Box<Download>,
 }
 
 impl Bound {

@@ -1,9 +1,10 @@
 //! One file of the suite: its build, and then its cases.
 
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::path::Path;
 
-use anyhow::{Result, anyhow};
-use polykern::{Capability, Compiler, Device, ErrorKind, Source};
+use anyhow::Result;
+use polykern::{Capability, Compiler, Device, ErrorKind, Module, Source};
 use polykern_source::Route;
 
 use crate::case;
@@ -20,36 +21,14 @@ pub(crate) enum Subject {
 impl Subject {
     /// Tells `report` what came of each case. An error says that the device is of no more use.
     pub(crate) fn run(&self, path: &Path, mut report: impl FnMut(&str, Outcome)) -> Result<()> {
-        let program = match Program::read(path) {
-            Ok(program) => program,
-            Err(error) => return Ok(report(BUILD, Outcome::failed(&error))),
+        let (module, cases) = match self.build(path) {
+            Continue(built) => built,
+            Break((case, outcome)) => {
+                report(case, outcome);
+                return Ok(());
+            }
         };
-        if let Some(lack) = self.lack(&program.config) {
-            return Ok(report(BUILD, Outcome::Skipped(format!("it needs {lack}"))));
-        }
-        let source = source(path, &program);
-        let module = match self {
-            Self::Device(device, route) => device.compile(&source.route(*route)).map(Some),
-            Self::Compiler(compiler) => compiler.compile(&source).map(|_| None),
-        };
-        if program.config.is_set("expect_build_fail") {
-            let outcome = match module {
-                Err(error) if matches!(error.kind(), ErrorKind::Compile | ErrorKind::Invalid) => {
-                    Outcome::Passed
-                }
-                other => Outcome::failed(&other.map_or_else(Into::into, |_| anyhow!("it builds"))),
-            };
-            return Ok(report(REFUSAL, outcome));
-        }
-        let module = match module {
-            Ok(module) => module,
-            Err(error) => return Ok(report(BUILD, Outcome::failed(&error.into()))),
-        };
-        if program.cases.is_empty() || module.is_none() {
-            report(BUILD, Outcome::Passed);
-        }
-        let Some(module) = module else { return Ok(()) };
-        for (number, case) in (1..).zip(&program.cases) {
+        for (number, case) in (1..).zip(&cases) {
             let name = format!("{number}. {}", case.get("name").unwrap_or_default());
             let ran = case::run(&module, case);
             let kind =
@@ -63,6 +42,33 @@ impl Subject {
             module.device().synchronize()?;
         }
         Ok(())
+    }
+
+    /// Breaks with the file's only verdict, if it has no case to run.
+    fn build(&self, path: &Path) -> ControlFlow<(&'static str, Outcome), (Module, Vec<Section>)> {
+        let program = match Program::read(path) {
+            Ok(program) => program,
+            Err(error) => return Break((BUILD, Outcome::failed(&error))),
+        };
+        if let Some(lack) = self.lack(&program.config) {
+            return Break((BUILD, Outcome::Skipped(format!("it needs {lack}"))));
+        }
+        let source = source(path, &program);
+        let module = match self {
+            Self::Device(device, route) => device.compile(&source.route(*route)).map(Some),
+            Self::Compiler(compiler) => compiler.compile(&source).map(|_| None),
+        };
+        let is_refusal = |kind| matches!(kind, ErrorKind::Compile | ErrorKind::Invalid);
+        Break(match (module, program.config.is_set("expect_build_fail")) {
+            (Ok(Some(module)), false) if !program.cases.is_empty() => {
+                return Continue((module, program.cases));
+            }
+            (Ok(_), false) => (BUILD, Outcome::Passed),
+            (Err(error), false) => (BUILD, Outcome::failed(&error.into())),
+            (Ok(_), true) => (REFUSAL, Outcome::Failed("it builds".into())),
+            (Err(error), true) if is_refusal(error.kind()) => (REFUSAL, Outcome::Passed),
+            (Err(error), true) => (REFUSAL, Outcome::failed(&error.into())),
+        })
     }
 
     /// What a program asks for that is not to be had.

@@ -60,7 +60,7 @@ pub(crate) fn telling_bits(rng: &mut Rng) -> u64 {
     let bits = match rng.u8(..4) {
         0 => rng.u64(..70),
         1 => (1u64 << [7, 8, 15, 16, 24, 31, 32, 53, 63][rng.usize(..9)]) + rng.u64(..3) - 1,
-        _ => rng.u64(..) >> rng.u32(..2) * rng.u32(..64),
+        _ => rng.u64(..) >> (rng.u32(..2) * rng.u32(..64)),
     };
     if rng.u8(..3) == 0 { bits.wrapping_neg() } else { bits }
 }
