@@ -48,12 +48,14 @@ impl ClBuffer {
             return Ok(Self::new(context, create(CL_MEM_ALLOC_HOST_PTR)?));
         }
         let memory = create(0)?;
+        // NVIDIA's driver reads the list from a thread of its own, after the call has returned.
+        let list = [memory.raw()];
         // SAFETY: the queue and the memory are alive, and of one context.
         let migrated = unsafe {
             call!(clEnqueueMigrateMemObjects(
                 queue.raw(),
                 1,
-                &memory.raw(),
+                list.as_ptr(),
                 CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED,
                 0,
                 null(),

@@ -61,7 +61,7 @@ fn import_makes_no_copy(t: &Fixture) -> Check {
 }
 
 fn fill_of_an_imported_view(t: &Fixture) -> Check {
-    let step = t.info().view_alignment;
+    let step = t.info().view_alignment.next_multiple_of(4);
     let whole = t.queue.filled(3 * step, 1u8)?;
     let middle = whole.view(step..2 * step)?;
     // SAFETY: `middle` outlives the import, and all work goes on the one queue.
