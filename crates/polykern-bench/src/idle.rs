@@ -10,29 +10,22 @@ use polykern::backend::{
 };
 use polykern::{Binary, DeviceInfo, Error, ErrorKind, Interface, KernelLimits, Result};
 
-/// Poses as a real device with a real module. It is every one of a backend's objects at once.
+/// Poses as a real device with a real kernel's limits. It is every one of a backend's objects at once.
 #[derive(Clone, Debug)]
-pub(crate) struct Idle(Arc<Facts>);
+pub(crate) struct Idle(Arc<Facts>, Arc<Interface>);
 
 #[derive(Debug)]
 struct Facts {
     info: DeviceInfo,
-    interface: Interface,
     limits: KernelLimits,
     launches: AtomicUsize,
 }
 
 impl Idle {
     pub(crate) fn posing_as(kernel: &polykern::Kernel) -> Self {
-        let (mut info, mut interface) = (kernel.device().info().clone(), Interface::default());
+        let (mut info, limits) = (kernel.device().info().clone(), kernel.limits().clone());
         info.capabilities.clear();
-        interface.kernels.push(kernel.info().clone());
-        Self(Arc::new(Facts {
-            info,
-            interface,
-            limits: kernel.limits().clone(),
-            launches: 0.into(),
-        }))
+        Self(Arc::new(Facts { info, limits, launches: 0.into() }), Arc::default())
     }
 
     pub(crate) fn launches(&self) -> usize {
@@ -72,8 +65,8 @@ impl Device for Idle {
         Ok("idle".to_owned())
     }
 
-    fn compile(&self, _unit: &Unit) -> Result<Box<dyn Module>> {
-        Ok(self.boxed())
+    fn compile(&self, unit: &Unit) -> Result<Box<dyn Module>> {
+        Ok(Box::new(Self(self.0.clone(), Arc::new(unit.interface.clone().unwrap_or_default()))))
     }
 
     unsafe fn load(&self, _binary: Binary) -> Result<Box<dyn Module>> {
@@ -153,7 +146,7 @@ impl Buffer for Idle {
 
 impl Module for Idle {
     fn interface(&self) -> &Interface {
-        &self.0.interface
+        &self.1
     }
 
     fn log(&self) -> &str {

@@ -39,6 +39,13 @@ impl Job {
         Ok(queue.finish()?)
     }
 
+    fn run(&self, queue: &Queue, saxpy: &Kernel) -> Result<()> {
+        for (y, a) in self.turns() {
+            queue.run(saxpy, Self::grid(), args![y, &self.x, a, Self::LEN as u32])?;
+        }
+        Ok(queue.finish()?)
+    }
+
     fn launch_typed(&self, queue: &Queue, kernels: &Kernels) -> Result<()> {
         for (y, a) in self.turns() {
             // SAFETY: both buffers have this many elements.
@@ -71,12 +78,14 @@ pub(super) fn checked(bench: &Bench) -> Result<Vec<Outcome>> {
             ("a typed launcher", &mut || job.launch_typed(queue, kernels)),
             ("the raw launch", &mut peer.raw_launches(job.exported()?)?),
             (wrapper, &mut wrapped),
+            ("the safe launch", &mut || job.run(queue, saxpy)),
         ],
     )?;
     job.check(queue, figures.len() * runs(rounds))?;
     let goals = vec![
         Goal::within(&figures[0], 1.05, &figures[2]),
         Goal::within(&figures[1], 1.05, &figures[2]),
+        Goal::within(&figures[4], 1.05, &figures[2]),
     ];
     let work = format!("a launch with four arguments, {} in a row", job.count);
     Ok(vec![Outcome::measured(work, figures, goals)])
@@ -94,11 +103,14 @@ pub(super) fn overhead(bench: &Bench) -> Result<Vec<Outcome>> {
         &mut [
             ("the checked launch", &mut || job.launch_checked(&queue, saxpy)),
             ("a typed launcher", &mut || job.launch_typed(&queue, &kernels)),
+            ("the safe launch", &mut || job.run(&queue, saxpy)),
         ],
     )?;
     ensure!(idle.launches() == figures.len() * runs(rounds) * job.count, "launches were lost");
-    let goals =
-        vec![Goal::at_most("nanoseconds per checked launch", figures[0].median * 1e9, 50.0)];
+    let goals = vec![
+        Goal::at_most("nanoseconds per checked launch", figures[0].median * 1e9, 50.0),
+        Goal::at_most("nanoseconds per safe launch", figures[2].median * 1e9, 100.0),
+    ];
     Ok(vec![Outcome::measured("a launch over a backend that does nothing", figures, goals)])
 }
 

@@ -4,6 +4,7 @@ mod kinds;
 mod launches;
 mod memory;
 mod pipeline;
+mod safety;
 mod stalls;
 mod transfers;
 mod tuning;
@@ -27,6 +28,7 @@ const ROWS: &[(&str, Row)] = &[
     ("saxpy", memory::saxpy),
     ("fill", memory::fills),
     ("kinds", kinds::beside_opencl),
+    ("safe", safety::beside_unchecked),
     ("transfer", transfers::ordinary),
     ("pinned", transfers::pinned),
     ("pipeline", pipeline::pipeline),

@@ -71,6 +71,13 @@ impl Workload {
         Ok(self.queue.finish()?)
     }
 
+    /// The same, safely.
+    pub(crate) fn run(&self, count: usize) -> Result<()> {
+        let args = Vec::from_iter(self.job.args.iter().map(Box::as_ref));
+        (0..count).try_for_each(|_| self.queue.run(&self.kernel, self.job.grid, &args))?;
+        Ok(self.queue.finish()?)
+    }
+
     pub(crate) fn check(&self, launches: usize) -> Result<()> {
         let context = || format!("`{}` on {}", self.kernel.name(), self.kernel.device());
         (self.job.check)(&self.queue, launches).map_err(|error| error.context(context()))

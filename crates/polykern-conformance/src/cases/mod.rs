@@ -15,11 +15,13 @@ mod faults;
 mod futures;
 mod graphs;
 mod groups;
+mod hostile;
 mod images;
 mod language;
 mod native_cuda;
 mod native_opencl;
 mod ordering;
+mod planted;
 mod pool;
 mod profiles;
 mod queues;
@@ -64,6 +66,8 @@ const TOPICS: &[Topic] = &[
     (seeded::cases, &[]),
     (sharing::cases, sharing::FILES),
     (checking::cases, &[]),
+    (planted::cases, planted::FILES),
+    (hostile::cases, &[]),
     (faults::cases, &[]),
     (images::cases, images::FILES),
     (device_queue::cases, &[]),

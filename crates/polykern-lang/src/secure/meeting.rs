@@ -339,13 +339,8 @@ impl Rewrite<'_, '_> {
             _ => true,
         };
         // What is proved of a uniform value is proved for a work item that is there.
-        if needs_someone && std::mem::take(&mut self.may_be_empty) {
-            let is_present = self.securing.program.read(self.is_present);
-            let (anyone, leave) = (
-                self.vote(is_present, span, out),
-                vec![Step { kind: StepKind::Jump(self.end), span }],
-            );
-            out.push(Step { kind: StepKind::If(anyone, Vec::new(), leave), span });
+        if needs_someone {
+            self.end_if_empty(span, out);
         }
         let is_uniform = self.plan.spreads[at].value == Spread::Uniform;
         match &mut step.kind {
@@ -359,17 +354,24 @@ impl Rewrite<'_, '_> {
                 self.may_be_empty |= after_yes;
             }
             StepKind::Loop { body, .. } => {
-                let mut inner = at;
-                walk(body, &mut |_| {
-                    inner += 1;
-                    self.may_be_empty |= self.plan.is_departure[inner];
-                });
                 *body = self.block(std::mem::take(body));
+                self.end_if_empty(span, body);
             }
             StepKind::Call(call) => self.stand_in(call, is_uniform),
             _ => {}
         }
         out.push(step);
+    }
+
+    fn end_if_empty(&mut self, span: Span, out: &mut Steps) {
+        if std::mem::take(&mut self.may_be_empty) {
+            let is_present = self.securing.program.read(self.is_present);
+            let (anyone, leave) = (
+                self.vote(is_present, span, out),
+                vec![Step { kind: StepKind::Jump(self.end), span }],
+            );
+            out.push(Step { kind: StepKind::If(anyone, Vec::new(), leave), span });
+        }
     }
 
     fn vote(&mut self, vote: Id<Expr>, span: Span, out: &mut Steps) -> Id<Expr> {
@@ -413,7 +415,7 @@ impl Rewrite<'_, '_> {
         change_arguments(self.securing.program, call, |program, index, old| {
             let ty = program[old].ty;
             let other = match (index, role) {
-                (_, Role::Barrier) => program.zero(ty),
+                (_, Role::Barrier) => return program.zero(ty),
                 (0, Role::Combine(identity)) => identity_of(program, identity, ty),
                 (0, _) => program.zero(ty),
                 _ if is_uniform || program.bits_of(old).is_some() => return old,
