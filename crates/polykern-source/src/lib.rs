@@ -23,7 +23,7 @@ pub use language::{language_of, languages_for};
 #[doc(hidden)]
 pub use polykern_lang::{Launches, Target};
 #[doc(hidden)]
-pub use safe::SafeUnit;
+pub use safe::{SafeUnit, visible_signature};
 pub use source::Source;
 #[doc(hidden)]
 pub use translate::Route;

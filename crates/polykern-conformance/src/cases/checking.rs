@@ -3,6 +3,7 @@
 use polykern::{Buffer, DeviceKind, ErrorKind, Grid, args};
 
 use super::basics::{self, BASICS};
+use super::safe::SAFE;
 use crate::check::{Check, equal, refused};
 use crate::{Case, Fixture};
 
@@ -34,7 +35,7 @@ fn write_past_the_end(t: &Fixture) -> Check {
     let copy = t.kernel(&BASICS, "copy")?;
     let (target, source) = (t.queue.zeros::<u32>(LEN)?, t.queue.filled(LEN + 1, 7u32)?);
     let copy = |n: usize| t.launch(&copy, Grid::cover(n), args![&target, &source, n as u32]);
-    let parts = ["kernel `copy`, argument 1 `target`", "element 100 (byte 400) of a buffer of 100"];
+    let parts = ["kernel `copy` wrote `target[100]`, but `target` has 100 elements", "basics.pk:"];
     refused(copy(LEN + 1), ErrorKind::OutOfBounds, &parts)?;
     // The next launch is not blamed, and the one after it is caught again.
     copy(LEN)?;
@@ -44,7 +45,11 @@ fn write_past_the_end(t: &Fixture) -> Check {
 
 fn write_before_the_start(t: &Fixture) -> Check {
     let poked = poke(t, &t.queue.zeros(LEN)?, -3)?;
-    refused(poked, ErrorKind::OutOfBounds, &["kernel `poke`", "`bytes`", "element -3 "])
+    refused(
+        poked,
+        ErrorKind::OutOfBounds,
+        &["kernel `wild`, argument 1 `y`", "element -3 (byte -12) of a buffer of 100"],
+    )
 }
 
 fn in_a_graph(t: &Fixture) -> Check {
@@ -52,26 +57,25 @@ fn in_a_graph(t: &Fixture) -> Check {
     let (short, long) = (t.queue.zeros::<u32>(LEN)?, t.queue.zeros::<u32>(LEN + 1)?);
     let (mut recorder, grid, n) = (t.device.recorder(), Grid::cover(LEN + 1), LEN as u32 + 1);
     recorder.fill(&long, 1)?;
-    // SAFETY: the one element too many lies in a guard zone.
+    // SAFETY: the checking mode skips the one element too many.
     unsafe {
         recorder.launch(&add, grid, args![&long, 1u32, n])?;
         recorder.launch(&copy, grid, args![&short, &long, n])?;
         recorder.launch(&add, grid, args![&long, 1u32, n])?;
     }
     let replayed = t.queue.replay(&recorder.finish()?);
-    refused(replayed, ErrorKind::OutOfBounds, &["kernel `copy`", "`target`", "element 100 "])?;
+    refused(replayed, ErrorKind::OutOfBounds, &["kernel `copy`", "`target[100]`"])?;
     equal(t.queue.download(&long)?, [2; LEN + 1])
 }
 
 fn fault_names_its_kernel(t: &Fixture) -> Check {
-    let bytes = t.queue.zeros(LEN)?;
-    poke(t, &bytes, 0)??;
-    refused(poke(t, &bytes, 1 << 46)?, ErrorKind::Fault, &["kernel `poke`"])?;
-    refused(t.queue.finish(), ErrorKind::Fault, &["kernel `poke`"])
+    let values = t.queue.zeros(LEN)?;
+    poke(t, &values, 0)??;
+    refused(poke(t, &values, 1 << 44)?, ErrorKind::Fault, &["kernel `wild`"])?;
+    refused(t.queue.finish(), ErrorKind::Fault, &["kernel `wild`"])
 }
 
-/// The outcome of the launch itself.
-fn poke(t: &Fixture, bytes: &Buffer<u8>, index: i64) -> Check<polykern::Result<()>> {
-    let poke = t.kernel(&BASICS, "poke")?;
-    Ok(t.launch(&poke, Grid::exact(1), args![bytes, index.cast_unsigned(), 1u8]))
+/// The outcome of the launch itself, of a kernel that has no safe form.
+fn poke(t: &Fixture, values: &Buffer<u32>, index: i64) -> Check<polykern::Result<()>> {
+    Ok(t.launch(&t.kernel(&SAFE, "wild")?, Grid::exact(1), args![values, 0u64, index]))
 }

@@ -25,6 +25,7 @@ mod profiles;
 mod queues;
 mod reflection;
 mod refusals;
+mod safe;
 mod seeded;
 mod sharing;
 mod structs;
@@ -63,6 +64,7 @@ const TOPICS: &[Topic] = &[
     (winners::cases, &[]),
     (seeded::cases, &[]),
     (sharing::cases, sharing::FILES),
+    (safe::cases, safe::FILES),
     (checking::cases, &[]),
     (faults::cases, &[]),
     (images::cases, images::FILES),

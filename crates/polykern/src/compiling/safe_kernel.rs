@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use polykern_core::bail;
 use polykern_core::safety::{Formula, Input, SafeForm};
+use polykern_source::visible_signature;
 
 use super::kernel::KernelState;
 use super::{Kernel, Module, find_kernel};
 use crate::ordering::Checklist;
-use crate::{ArgInfo, ArgKind, DeviceKind, KernelInfo, Language, Result, Type};
+use crate::{ArgInfo, ArgKind, DeviceKind, Language, Result};
 
 /// A CPU's driver keeps on one thread's stack what a group's work items keep across a barrier.
 const MOST_KEPT_BYTES: u64 = 2 << 20;
@@ -30,13 +31,10 @@ pub(crate) struct SafeKernel {
 impl SafeKernel {
     /// `module` has the code for `form` of `original`.
     pub(super) fn new(original: &Kernel, module: &Module, form: SafeForm) -> Result<Self> {
-        let SafeForm { conditions, requirements, checks, hidden, tag, kept_bytes } = form;
         let device = module.device().info();
         let index = find_kernel(module.name(), module.kernels(), original.name())?;
-        let mut info = module.kernels()[index].clone();
-        let added = hidden.len() + usize::from(!checks.is_empty());
-        info.args.truncate(info.args.len().saturating_sub(added));
-        check_signature(&info, original.info())?;
+        let info = visible_signature(&module.kernels()[index], &form, original.info())?;
+        let SafeForm { conditions, requirements, checks, hidden, tag, kept_bytes } = form;
 
         let mut state = KernelState::new(module, index, info.clone())?;
         if device.kind != DeviceKind::Gpu && kept_bytes > 0 {
@@ -62,34 +60,6 @@ impl SafeKernel {
             requirements,
         })
     }
-}
-
-/// A driver's compiler may have read other text than the front end, under its own macros.
-fn check_signature(safe: &KernelInfo, original: &KernelInfo) -> Result<()> {
-    use ArgKind::{Image2d, Image3d, Local, Pointer, Sampler, Unknown, Value};
-
-    let agree = |(safe, original): (&ArgInfo, &ArgInfo)| {
-        let same_type = match (&safe.element, &original.element) {
-            (Type::Struct(_), Type::Struct(_)) | (_, Type::Unknown) => true,
-            (safe, original) => safe == original,
-        };
-        let sizes = safe.element_size.zip(original.element_size);
-        (safe.kind == original.kind || original.kind == Unknown)
-            && (same_type && sizes.is_none_or(|(safe, original)| safe == original))
-    };
-    if safe.args.len() != original.args.len() || !safe.args.iter().zip(&original.args).all(agree) {
-        bail!(
-            Unsupported,
-            "polykern reads it as `{safe}`, but the driver as `{original}`: make its parameters \
-             independent of the compiler's macros, or use `launch`"
-        );
-    }
-    let is_checked = |kind| matches!(kind, Value | Pointer | Local | Image2d | Image3d | Sampler);
-    if let Some(other) = safe.args.iter().find(|arg| !is_checked(arg.kind)) {
-        let declared = other.declared_type.as_deref().unwrap_or("unknown");
-        bail!(Unsupported, "polykern cannot check a parameter of type `{declared}`: use `launch`");
-    }
-    Ok(())
 }
 
 /// Those of which one is `restrict` and one is written through.
