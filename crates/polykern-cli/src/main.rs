@@ -8,6 +8,7 @@ mod npy;
 mod number;
 mod options;
 mod output;
+mod safety;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

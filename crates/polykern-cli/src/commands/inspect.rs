@@ -10,10 +10,13 @@ use polykern::{
     Project, Source,
 };
 use polykern_core::layout;
+use polykern_core::safety::SafeForm;
+use polykern_source::Target;
 
 use crate::json::{Document, inspect as json};
 use crate::options::{DeviceOption, SourceOptions};
 use crate::output::{self, bytes};
+use crate::safety;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -72,14 +75,13 @@ impl Report {
         let compiler = Compiler::for_target(target)?;
         let binary = compiler.compile(source)?;
         let interface = binary.interface.context("the compiler does not describe its kernels")?;
+        let forms =
+            source.safe_forms(Target::for_language(compiler.language()), &interface.kernels);
+        let kernels = interface.kernels.into_iter().zip(forms);
         Ok(Self {
             compiled_for: target.to_owned(),
             language: compiler.language(),
-            kernels: interface
-                .kernels
-                .into_iter()
-                .map(|info| Kernel { info, limits: None })
-                .collect(),
+            kernels: kernels.map(|(info, form)| Kernel { info, limits: None, form }).collect(),
             globals: interface.globals,
             log: binary.log,
         })
@@ -87,9 +89,10 @@ impl Report {
 
     fn for_device(device: &Device, source: &Source) -> Result<Self> {
         let module = device.compile(source)?;
-        let kernels = module.kernels().iter().map(|info| {
+        let forms = source.safe_forms(Target::for_device(device.info()), module.kernels());
+        let kernels = module.kernels().iter().zip(forms).map(|(info, form)| {
             let limits = Some(module.kernel(&info.symbol)?.limits().clone());
-            Ok(Kernel { info: info.clone(), limits })
+            Ok(Kernel { info: info.clone(), limits, form })
         });
         let has_globals = device.info().has(Capability::Globals);
         Ok(Self {
@@ -102,7 +105,10 @@ impl Report {
     }
 
     fn to_json(&self) -> json::Inspection<'_> {
-        let kernels = self.kernels.iter().map(|it| json::Kernel::new(&it.info, it.limits.as_ref()));
+        let kernels = self
+            .kernels
+            .iter()
+            .map(|it| json::Kernel::new(&it.info, it.limits.as_ref(), it.form.as_ref()));
         json::Inspection {
             compiled_for: &self.compiled_for,
             kernels: kernels.collect(),
@@ -140,6 +146,8 @@ struct Kernel {
     info: KernelInfo,
     /// Only a device knows these.
     limits: Option<KernelLimits>,
+    /// That for typical launches.
+    form: polykern::Result<SafeForm>,
 }
 
 impl Kernel {
@@ -162,6 +170,19 @@ impl Kernel {
             ("private memory", limits.and_then(|limits| memory(limits.private_memory))),
             ("registers", limits.and_then(|limits| Some(limits.registers?.to_string()))),
         ];
-        facts.into_iter().filter_map(|(name, fact)| Some(format!("  {name}\t{}", fact?)))
+        let facts = facts.into_iter().filter_map(|(name, fact)| Some((name, fact?)));
+        facts.chain(self.safety()).map(|(name, fact)| format!("  {name}\t{fact}"))
+    }
+
+    fn safety(&self) -> Vec<(&'static str, String)> {
+        let form = match &self.form {
+            Ok(form) => form,
+            Err(refusal) => return vec![("safe", format!("no: {}", safety::reason(refusal)))],
+        };
+        let verdict = if form.checks.is_empty() { "yes, with no check" } else { "yes" };
+        let mut rows = vec![("safe", verdict.to_owned())];
+        rows.extend(form.requirements.iter().map(|it| ("proved if", it.clone())));
+        rows.extend(safety::checked_lines(&form.checks).map(|it| ("checked at", it)));
+        rows
     }
 }

@@ -1,10 +1,12 @@
 //! `polykern inspect --json`
 
-use polykern::{ArgInfo, ArgKind, FieldInfo, GlobalInfo, KernelInfo, KernelLimits};
+use polykern::{ArgInfo, ArgKind, Error, FieldInfo, GlobalInfo, KernelInfo, KernelLimits};
+use polykern_core::safety::{self, SafeForm};
 use polykern_core::{layout, v1};
 use serde::Serialize;
 
 use super::Document;
+use crate::safety::{problem_name, reason};
 
 #[derive(Serialize)]
 pub(crate) struct Inspection<'a> {
@@ -25,6 +27,20 @@ pub(crate) struct Kernel<'a> {
     required_group_size: Option<[usize; 3]>,
     /// Only a device knows these.
     limits: Option<Limits>,
+    safe: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unsafe_reason: Option<String>,
+    requirements: &'a [String],
+    checks: Vec<Check<'a>>,
+}
+
+#[derive(Serialize)]
+struct Check<'a> {
+    problem: &'static str,
+    file: &'a str,
+    line: u32,
+    column: u32,
+    memory: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -77,7 +93,11 @@ impl Document for Inspection<'_> {
 }
 
 impl<'a> Kernel<'a> {
-    pub(crate) fn new(info: &'a KernelInfo, limits: Option<&KernelLimits>) -> Self {
+    pub(crate) fn new(
+        info: &'a KernelInfo,
+        limits: Option<&KernelLimits>,
+        form: Result<&'a SafeForm, &Error>,
+    ) -> Self {
         Self {
             name: &info.name,
             symbol: &info.symbol,
@@ -86,7 +106,18 @@ impl<'a> Kernel<'a> {
             attributes: &info.attributes,
             required_group_size: info.required_group_size,
             limits: limits.map(Limits::new),
+            safe: form.is_ok(),
+            unsafe_reason: form.err().map(reason),
+            requirements: form.map_or(&[], |form| &form.requirements),
+            checks: form.iter().flat_map(|form| &form.checks).map(Check::new).collect(),
         }
+    }
+}
+
+impl<'a> Check<'a> {
+    fn new(check: &'a safety::Check) -> Self {
+        let (problem, &(ref file, line, column)) = (problem_name(check.problem), &check.place);
+        Self { problem, file, line, column, memory: check.memory.as_deref() }
     }
 }
 

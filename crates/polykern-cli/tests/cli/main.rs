@@ -15,6 +15,7 @@ mod npy;
 mod projects;
 mod qrng;
 mod run;
+mod safety;
 mod streams;
 mod structs;
 mod subdivide;

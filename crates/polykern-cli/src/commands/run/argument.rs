@@ -147,17 +147,23 @@ pub(super) fn launch(
     kernel: &Kernel,
     grid: Grid,
     arguments: &[Argument],
+    is_safe: bool,
 ) -> Result<()> {
     let arguments: Vec<_> = arguments.iter().map(Argument::for_launch).collect();
     let arguments: Vec<_> = arguments.iter().map(|argument| &**argument).collect();
-    // SAFETY: the user vouches for the kernel and its sizes by running it, as with any program.
-    unsafe { queue.launch(kernel, grid, &arguments) }.map_err(in_our_words)?;
+    let launched = match is_safe {
+        true => queue.run(kernel, grid, &arguments),
+        // SAFETY: the user vouches for the kernel and its sizes by running it, as with any program.
+        false => unsafe { queue.launch(kernel, grid, &arguments) },
+    };
+    launched.map_err(in_our_words)?;
     Ok(queue.finish()?)
 }
 
 /// The library's advice names its Rust API.
 fn in_our_words(error: polykern::Error) -> polykern::Error {
     let ours = (error.to_string().replace("`Grid::cover`", "--cover"))
+        .replace("`launch`", "--unchecked")
         .replace("a `Local` argument", "local:COUNT to a parameter");
     error.with_message(ours)
 }

@@ -15,7 +15,7 @@ mod value;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use polykern::{Device, ErrorKind, Source};
+use polykern::{Device, ErrorKind, Kernel, Source};
 
 use self::contents::Contents;
 use self::grid::GridOptions;
@@ -23,6 +23,7 @@ use self::value::Value;
 use crate::files::{self, Output, Outputs};
 use crate::options::{DeviceOption, SourceOptions, Usage, named, refusal};
 use crate::output::{self, Stdout};
+use crate::safety;
 
 const VALUES: &str = "\
 Each VALUE gets its type from the kernel's signature:
@@ -52,6 +53,9 @@ pub(crate) struct Options {
     /// Save a buffer afterwards, in the shape that it came in
     #[arg(long, value_name = "NAME=OUT.npy", value_parser = named_path)]
     save: Vec<(String, PathBuf)>,
+    /// Run the kernel as it is written, with no check of its accesses
+    #[arg(long)]
+    unchecked: bool,
     #[command(flatten)]
     grid: GridOptions,
     #[command(flatten)]
@@ -148,6 +152,7 @@ impl Options {
         }
         let kernel = module.kernel(&self.kernel)?;
         let (info, queue) = (kernel.info(), device.queue());
+        let is_safe = !self.unchecked && prepare_checks(&kernel)?;
 
         let arguments = argument::prepare(&queue, &kernel, &names::in_order(info, values)?)?;
         let buffer = |name: &String| {
@@ -158,7 +163,7 @@ impl Options {
         let saved: Vec<_> =
             self.save.iter().map(|(name, _)| buffer(name)).collect::<Result<_>>()?;
 
-        argument::launch(&queue, &kernel, self.grid.grid(), &arguments)?;
+        argument::launch(&queue, &kernel, self.grid.grid(), &arguments, is_safe)?;
 
         let mut written = Vec::new();
         for (index, argument) in arguments.iter().enumerate() {
@@ -184,6 +189,20 @@ impl Options {
             drafts.extend(file.draft(|file| contents.save(file))?);
         }
         files::commit(drafts)
+    }
+}
+
+/// Whether the kernel has a safe form. If not, the buffers that are made from now on get guard zones.
+fn prepare_checks(kernel: &Kernel) -> Result<bool> {
+    match kernel.safety() {
+        Ok(_) => Ok(true),
+        Err(refusal) if matches!(refusal.kind(), ErrorKind::Unsupported | ErrorKind::Compile) => {
+            let (name, reason) = (kernel.name(), safety::reason(&refusal));
+            output::note(format_args!("only guard zones check kernel `{name}`: {reason}"));
+            kernel.device().set_checking(true);
+            Ok(false)
+        }
+        Err(error) => Err(error.into()),
     }
 }
 
