@@ -1,10 +1,11 @@
 //! Files that release 0.1.0 wrote for the values here. They open whole, and are written the same.
 
+use polykern_core::safety::{Check, Formula, Input, Operation, SafeForm};
 use polykern_core::{
     Access, AddressSpace, ArgInfo, ArgKind, Binary, GlobalInfo, Interface, KernelInfo, Language,
-    MathMode, Result, Scalar, Type,
+    MathMode, Problem, Result, Scalar, Type,
 };
-use polykern_formats::{CacheKey, Prebuilt, PrebuiltWriter};
+use polykern_formats::{CacheKey, Prebuilt, PrebuiltWriter, Proofs, SafeBinary};
 use polykern_source::Source;
 
 const ENTRY: &[u8] = include_bytes!("samples/every-field-v1.pkc");
@@ -128,5 +129,54 @@ fn version_2_keeps_what_the_front_end_knows() -> Result<()> {
     let kernel = &found[0].interface.as_ref().unwrap().kernels[0];
     assert!(kernel.takes_grid && kernel.args[0].is_written == Some(true));
     assert_eq!(kernel.args[0].fields[0].fields[0].len, Some(2));
+    Ok(())
+}
+
+/// Code with a form that sets every field, and has every variant of every enum.
+fn safe_binary() -> SafeBinary {
+    use {Input::*, Operation as Op, Problem::*};
+
+    let value = Value { argument: 1, offset: 2, size: 4, is_signed: true };
+    let hidden = vec![value, Len(3), Start(4), GroupSize(0), Groups(1), Items(2), Offset(1)];
+    let mut operations = vec![Op::Input(value), Op::Constant(-1), Op::Sum(0, -2, 1)];
+    operations.extend([Op::Product(1, 2), Op::Quotient(2, 3), Op::Least(3, 4), Op::Power(5)]);
+    let accesses = [Read, Write, WriteToConst, Misalignment, NullPointer];
+    let checks =
+        accesses.into_iter().chain([DivisionByZero, Assertion, Divergence]).map(|problem| {
+            let (place, memory) = (("k.cl".into(), 5, 6), Some("x".into()));
+            Check { problem, place, memory, argument: Some(1), scale: 4 }
+        });
+    let form = SafeForm {
+        conditions: Formula { operations, margins: vec![6] },
+        requirements: vec!["n <= len(x)".into()],
+        checks: checks.collect(),
+        hidden,
+        tag: 7,
+        kept_bytes: 8,
+    };
+    SafeBinary { binary: Binary::new(vec![2]), forms: vec![("k".into(), form)] }
+}
+
+#[test]
+fn version_2_keeps_safe_code_apart_from_the_rest() -> Result<()> {
+    let (source, cuda, rank) =
+        (Source::opencl("k.cl", "kernel void k() {}"), Language::Cuda, &|_: &str| Some(0));
+    let prebuilt = Prebuilt::from_bytes(include_bytes!("samples/safe-v2.pkb").as_slice())?;
+    let unchecked = prebuilt.find(&source, cuda, rank)?.collect::<Result<Vec<_>>>()?;
+    assert_eq!(unchecked, [Binary::new(vec![1])]);
+    for proofs in [Proofs::Typical, Proofs::Any] {
+        let safe = prebuilt.find_safe(&source, cuda, proofs, rank)?.collect::<Result<Vec<_>>>()?;
+        assert_eq!(safe, [safe_binary()]);
+    }
+    Ok(())
+}
+
+#[test]
+fn version_1_has_no_safe_code() -> Result<()> {
+    let prebuilt = Prebuilt::from_bytes(PREBUILT)?;
+    for (source, language) in sources() {
+        let found = prebuilt.find_safe(&source, language, Proofs::Any, &|_| Some(0));
+        assert!(found.is_err_and(|error| error.to_string().contains("has no safe forms")));
+    }
     Ok(())
 }

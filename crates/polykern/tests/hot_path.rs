@@ -36,6 +36,8 @@ KERNEL void step(GLOBAL uint* next, GLOBAL const uint* last, LOCAL_ARG(uint) scr
 
 KERNEL void add(GLOBAL uint* x, uint amount) { *x += amount; }
 
+KERNEL void add_at(GLOBAL uint* x, GLOBAL const uint* at) { x[*at]++; }
+
 typedef struct { uint amount; } Amount;
 
 KERNEL void add_struct(GLOBAL Amount* x, Amount by) { x->amount += by.amount; }";
@@ -100,6 +102,22 @@ fn launches_and_replays_do_not_allocate() -> Result<()> {
         assert_eq!(allocations_in(|| queue.replay(&graph))?, 0, "replays on {device}");
 
         assert_eq!(queue.download(&b)?, [102 * 33]);
+
+        let (add_at, zero) = (module.kernel("add_at")?, queue.zeros::<u32>(1)?);
+        assert!(add.safety()?.checks.is_empty() && !add_at.safety()?.checks.is_empty());
+        let safe = || {
+            queue.run(&add, one, args![&sum, 1u32])?;
+            queue.run(&add, one, args![&b, amount = 1u32])?;
+            queue.run(&add_struct, one, args![&total, Amount(1)])?;
+            queue.run(&add_at, one, args![&sum, &zero])
+        };
+        assert_eq!(allocations_in(safe)?, 0, "safe launches on {device}");
+        let mut recorder = device.recorder();
+        recorder.run(&add_at, one, args![&sum, &zero])?;
+        let graph = recorder.finish()?;
+        assert_eq!(allocations_in(|| queue.replay(&graph))?, 0, "safe replays on {device}");
+        assert_eq!(queue.download(&sum)?, [4 * 102]);
+
         assert!(allocations_in(|| queue.download(&b).map(drop))? >= 100, "nothing is counted");
     }
     Ok(())

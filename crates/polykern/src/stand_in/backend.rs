@@ -15,7 +15,9 @@ use crate::backend::{
     ArgValue, Buffer, Command, Device, Event, HostMemory, Kernel, Launch, Module, Queue, Unit,
     downcast,
 };
-use crate::{Binary, Capability, DeviceInfo, DeviceKind, Interface, KernelLimits, Result};
+use crate::{
+    Binary, Capability, DeviceInfo, DeviceKind, Interface, KernelLimits, Language, Result,
+};
 
 pub(super) const MEMORY: usize = 64 << 20;
 
@@ -32,6 +34,7 @@ impl StandIn {
         (info.max_group_size, info.max_group_extent, info.max_groups) = (1, [1; 3], [1; 3]);
         (info.view_alignment, info.widest_access, info.max_fill_pattern) = (1, 1, 1);
         (info.compute_units, info.local_memory) = (1, 1024);
+        info.language = Language::Cuda;
         info.capabilities.insert(Capability::OverlappingViews);
         Self(machine.clone(), info)
     }
@@ -113,6 +116,10 @@ impl Device for StandIn {
 
     unsafe fn load(&self, binary: Binary) -> Result<Box<dyn Module>> {
         Ok(self.make(Code { interface: binary.interface.unwrap(), code: self.own(1) }))
+    }
+
+    fn rank_target(&self, target: &str) -> Option<u32> {
+        (target == "sm_90").then_some(0)
     }
 
     fn new_queue(&self) -> Result<Box<dyn Queue>> {

@@ -90,6 +90,12 @@ impl State {
         Point { queue, count: self.queues[queue].done + self.queues[queue].work.len() }
     }
 
+    /// The pieces of work that all queues have been given.
+    #[cfg(not(polykern_shuttle))]
+    pub(super) fn commands(&self) -> usize {
+        self.queues.iter().map(|queue| queue.done + queue.work.len()).sum()
+    }
+
     pub(super) fn has_reached(&self, point: Point) -> bool {
         self.queues[point.queue].done >= point.count
     }

@@ -6,14 +6,20 @@ mod machine;
 mod models;
 #[cfg(not(polykern_shuttle))]
 mod packing;
+#[cfg(all(feature = "cuda", not(polykern_shuttle)))]
+mod prebuilt;
 #[cfg(not(polykern_shuttle))]
 mod stalls;
+#[cfg(not(polykern_shuttle))]
+mod violations;
 
 use std::sync::Arc;
 
 use self::backend::StandIn;
 use self::machine::Machine;
+use crate::backend::{ArgValue, Command};
 use crate::devices::Ownership;
+use crate::ordering::Submission;
 use crate::{ArgInfo, ArgKind, Binary, Buffer, Device, DeviceKind, Grid, Interface, Kernel};
 use crate::{KernelInfo, Queue, args};
 
@@ -46,4 +52,15 @@ fn load_add(device: &Device) -> Kernel {
 fn add(queue: &Queue, kernel: &Kernel, values: &Buffer<u8>, amount: u8) {
     // SAFETY: it keeps to its buffer's first element.
     unsafe { queue.launch(kernel, Grid::exact(1), args![values, amount]) }.unwrap();
+}
+
+/// One command that stands for a checked launch which writes to `values`.
+fn checked_launch(queue: &Queue, values: &Buffer<u8>, is_faulty: bool) {
+    let (mailbox, region) = (queue.mailbox().unwrap(), values.region());
+    let ArgValue::Buffer(report) = mailbox.argument() else { unreachable!() };
+    let buffer = if is_faulty { report } else { region.raw_block() };
+    let fill = Command::Fill { buffer, offset: 0, size: 1, pattern: &[1] };
+    // SAFETY: both have a first byte.
+    let push = |it: &mut Submission<'_>| unsafe { it.push(&fill) };
+    queue.submit_checked((mailbox, &[]), [region.usage().writing()], push).unwrap();
 }

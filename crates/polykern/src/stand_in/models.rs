@@ -2,7 +2,7 @@
 
 use shuttle::future::block_on;
 
-use super::{Machine, add, load_add, open};
+use super::{Machine, add, checked_launch, load_add, open};
 use crate::ordering::Timeline;
 use crate::threads::thread;
 use crate::{Device, DeviceKind};
@@ -105,6 +105,23 @@ fn every_future_wakes_though_its_queue_is_dropped() {
         });
         drop((queue, kernel, value));
         tasks.into_iter().for_each(|task| task.join().unwrap());
+    });
+}
+
+#[test]
+fn a_fault_is_reported_once_and_before_what_it_touched_is_read() {
+    check(|device, _| {
+        let value = device.queue().zeros::<u8>(1).unwrap();
+        let queue = device.new_queue().unwrap();
+        checked_launch(&queue, &value, true);
+        let shared = value.clone();
+        let other = thread::spawn(move || {
+            checked_launch(&queue, &shared, false);
+            queue.finish().is_err()
+        });
+        let downloaded = device.queue().download(&value).is_err();
+        assert_ne!(downloaded, other.join().unwrap());
+        device.synchronize().unwrap();
     });
 }
 
