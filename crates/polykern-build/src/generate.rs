@@ -1,28 +1,38 @@
-//! The generated module: `KernelId`, `Params`, the structs and `Kernels`.
+//! The generated module: `KernelId`, `Params`, the structs, `Kernels` and `SafeKernels`.
 
 use polykern_core::{Result, error};
 use polykern_project::{Param, Project, Value};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
-use crate::launcher::launcher;
+use crate::launcher::launchers;
 use crate::names;
 use crate::structs::Structs;
 
 /// The module's text. `embedded` and `prebuilt` name the files beside it that hold the project and
-/// its compiled code.
+/// its compiled code. The unchecked launchers come apart, so that a crate can do without them.
 pub(crate) fn module(
     project: &Project,
     structs: &Structs,
     embedded: &str,
     prebuilt: Option<&str>,
-) -> Result<String> {
-    let items = [
-        kernel_id(project),
-        params(project),
-        structs.items()?,
-        kernels(project, structs, embedded, prebuilt)?,
-    ];
+) -> Result<Module> {
+    let launchers = project.kernels().iter().map(|kernel| launchers(structs, kernel));
+    let (unchecked, safe) = launchers.collect::<Result<(Vec<_>, Vec<_>)>>()?;
+    let items =
+        [kernel_id(project), params(project), structs.items()?, kernels(&safe, embedded, prebuilt)];
+    Ok(Module {
+        safe: print(&items)?,
+        unchecked: print(&[quote!(impl Kernels { #(#unchecked)* })])?,
+    })
+}
+
+pub(crate) struct Module {
+    pub(crate) safe: String,
+    pub(crate) unchecked: String,
+}
+
+fn print(items: &[TokenStream]) -> Result<String> {
     let mut file: syn::File = syn::parse2(quote!(#(#items)*))
         .map_err(|cause| error!(Invalid, "the manifest gives no valid Rust").caused_by(cause))?;
     // The user cannot fix generated code, and need not use or export all of it.
@@ -128,12 +138,7 @@ fn params(project: &Project) -> TokenStream {
     }
 }
 
-fn kernels(
-    project: &Project,
-    structs: &Structs,
-    embedded: &str,
-    prebuilt: Option<&str>,
-) -> Result<TokenStream> {
+fn kernels(safe: &[TokenStream], embedded: &str, prebuilt: Option<&str>) -> TokenStream {
     let registry = match prebuilt {
         None => quote!(::polykern::Registry::with_values(device, project, &params.to_values())?),
         // Sound, as the build script named this file as the output of `polykern compile`.
@@ -149,12 +154,12 @@ fn kernels(
             }
         }),
     };
-    let launchers = project.kernels().iter().map(|kernel| launcher(structs, kernel));
-    let launchers = launchers.collect::<Result<Vec<_>>>()?;
-    Ok(quote! {
+    quote! {
         /// The kernels on one device, with a typed launcher for each. Clones share compiled code.
         #[derive(Clone, Debug)]
         pub struct Kernels {
+            /// The safe launchers, as in `kernels.safe.saxpy(..)`.
+            pub safe: SafeKernels,
             registry: ::polykern::Registry,
             params: Params,
         }
@@ -174,7 +179,7 @@ fn kernels(
                 let mut params = Params::from_values(&project.values_for(&device.info().into()));
                 change(&mut params);
                 let registry = #registry;
-                Ok(Self { registry, params })
+                Ok(Self { safe: SafeKernels { registry: registry.clone() }, registry, params })
             }
 
             /// The parameters that the kernels are compiled with.
@@ -192,8 +197,16 @@ fn kernels(
             pub fn kernel(&self, id: KernelId) -> ::polykern::Result<&::polykern::Kernel> {
                 self.registry.get(id.index())
             }
-
-            #(#launchers)*
         }
-    })
+
+        /// The same kernels, with launchers that run their safe forms.
+        #[derive(Clone, Debug)]
+        pub struct SafeKernels {
+            registry: ::polykern::Registry,
+        }
+
+        impl SafeKernels {
+            #(#safe)*
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! One kernel's typed launcher.
+//! One kernel's typed launchers.
 
 use polykern_core::{Result, Scalar, Type, bail};
 use polykern_project::{ArgType, KernelSpec};
@@ -8,7 +8,11 @@ use quote::{format_ident, quote};
 use crate::names;
 use crate::structs::Structs;
 
-pub(crate) fn launcher(structs: &Structs, kernel: &KernelSpec) -> Result<TokenStream> {
+/// The unchecked one, and the safe one.
+pub(crate) fn launchers(
+    structs: &Structs,
+    kernel: &KernelSpec,
+) -> Result<(TokenStream, TokenStream)> {
     let mut names = Vec::new();
     for arg in &kernel.args {
         names.push(names::unused(&names::argument(&arg.name), &names));
@@ -25,24 +29,39 @@ pub(crate) fn launcher(structs: &Structs, kernel: &KernelSpec) -> Result<TokenSt
     let summary = kernel.doc.clone().unwrap_or_else(|| format!("Launches `{}`.", kernel.name));
     let docs = summary.lines().map(|line| format!(" {}", line.replace(char::is_control, " ")));
     let signature = format!(" `{kernel}`");
-    Ok(quote! {
+    let docs = quote! {
         #(#[doc = #docs])*
         ///
         #[doc = #signature]
+    };
+    let head = quote! {
+        fn #method<Launcher: ::polykern::Launcher>(
+            &self,
+            #queue: Launcher,
+            #grid: ::polykern::Grid,
+            #(#names: #types,)*
+        ) -> ::polykern::Result<Launcher::Output>
+    };
+    let call = quote!((self.registry.get(KernelId::#variant.index())?, #grid, &[#(#values),*]));
+    let unchecked = quote! {
+        #docs
         ///
         /// # Safety
         ///
         /// With this grid and these arguments, the kernel must stay within its buffers.
         #[inline]
-        pub unsafe fn #method<Launcher: ::polykern::Launcher>(
-            &self,
-            #queue: Launcher,
-            #grid: ::polykern::Grid,
-            #(#names: #types,)*
-        ) -> ::polykern::Result<Launcher::Output> {
-            unsafe { #queue.launch(self.kernel(KernelId::#variant)?, #grid, &[#(#values),*]) }
+        pub unsafe #head {
+            unsafe { #queue.launch #call }
         }
-    })
+    };
+    let safe = quote! {
+        #docs
+        #[inline]
+        pub #head {
+            #queue.run #call
+        }
+    };
+    Ok((unchecked, safe))
 }
 
 /// The parameter's Rust type, and the `&dyn Argument` that it is passed on as.

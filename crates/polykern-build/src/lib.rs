@@ -86,7 +86,12 @@ fn generate(manifest: &Path, prebuilt: Option<&Path>) -> Result<()> {
     }
     let structs = Structs::new(&project, &signatures)?;
     let module = generate::module(&project, &structs, &embedded, prebuilt.and(Some(&code)))?;
-    write(&out_dir.join(format!("{stem}.rs")), &module)
+    let safe = format!("{stem}.safe.rs");
+    write(&out_dir.join(&safe), module.safe)?;
+    write(
+        &out_dir.join(format!("{stem}.rs")),
+        format!("{}\ninclude!({safe:?});\n", module.unchecked),
+    )
 }
 
 /// Outputs are named after their manifest, so a second one of that name would replace them.

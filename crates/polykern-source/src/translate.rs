@@ -121,7 +121,9 @@ impl Source {
         safe: Option<Launches<'_>>,
     ) -> Result<Reading> {
         let has_choice = match (self.language(), self.route) {
-            (Language::Cuda, _) | (Language::Portable, Route::Native) => {
+            (Language::Cuda, _) => return Ok(Reading::Native(None)),
+            // Safe code can be made of it if the front end knows those parts too.
+            (Language::Portable, Route::Native) if safe.is_none() => {
                 return Ok(Reading::Native(None));
             }
             (_, Route::Translated) => false,

@@ -163,3 +163,14 @@ fn errors_that_are_joined_keep_their_diagnostics() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_backends_attributes_leave_a_kernel_its_safe_form() -> Result<()> {
+    let text = "typedef struct { float3 at; } Body;
+        KERNEL void a(GLOBAL Body* y, CONSTANT float3* x, LOCAL_ARG(int) s, uint n) { y[n].at = x[s[0]]; }";
+    let source = Source::portable("a.pk", text).route(polykern_source::Route::Native);
+    let kernels = Compiler::for_target("sm_90")?.compile(&source)?.interface.unwrap().kernels;
+    let target = polykern_source::Target::for_language(Language::Cuda);
+    assert!(!source.safe_forms(target, &kernels).remove(0)?.checks.is_empty());
+    Ok(())
+}

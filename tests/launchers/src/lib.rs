@@ -160,3 +160,26 @@ fn images_samplers_and_device_queues_arrive() -> Result<()> {
     }
     Ok(())
 }
+
+#[forbid(unsafe_code)]
+mod safely {
+    use polykern::{Device, ErrorKind, Grid, Result};
+
+    polykern::include_kernels!(safe "names");
+
+    #[test]
+    fn a_crate_that_forbids_unsafe_code_launches_and_records() -> Result<()> {
+        for device in Device::all()? {
+            let (kernels, queue) = (Kernels::new(&device)?, device.queue());
+            let (digits, mut recorder) = (queue.zeros(1)?, device.recorder());
+            kernels.safe.match_(&mut recorder, Grid::exact(1), &digits, 1, 2, 3, 4, 5, 6)?;
+            queue.replay(&recorder.finish()?)?;
+            assert_ne!(queue.download(&digits)?, [0]);
+
+            let askew = queue.zeros::<u8>(8)?.view(1..5)?.cast()?;
+            let refused = kernels.safe.match_(&queue, Grid::exact(1), &askew, 1, 2, 3, 4, 5, 6);
+            assert_eq!(refused.unwrap_err().kind(), ErrorKind::Argument);
+        }
+        Ok(())
+    }
+}

@@ -18,7 +18,7 @@ pub struct Particle {
     pub velocity: [f32; 2],
 }
 
-/// Particles on a device. Its methods are safe, since it gives the kernels its buffer's true length.
+/// Particles on a device.
 #[derive(Debug)]
 pub struct Simulation {
     kernels: Kernels,
@@ -41,18 +41,15 @@ impl Simulation {
     /// Lets `dt` seconds pass.
     pub fn step(&self, dt: f32) -> Result<()> {
         let Self { kernels, queue, particles, count } = self;
-        // SAFETY: the kernel touches only the first `count` particles.
-        unsafe {
-            kernels.advance(
-                queue,
-                Grid::cover(particles.len()),
-                particles,
-                None,
-                GRAVITY,
-                dt,
-                *count,
-            )
-        }
+        kernels.safe.advance(
+            queue,
+            Grid::cover(particles.len()),
+            particles,
+            None,
+            GRAVITY,
+            dt,
+            *count,
+        )
     }
 
     /// The kinetic energy of all particles, each of unit mass.
@@ -60,17 +57,14 @@ impl Simulation {
         let Self { kernels, queue, particles, count } = self;
         let group = kernels.params().group as usize;
         let sums = queue.zeros(particles.len().div_ceil(group))?;
-        // SAFETY: there is a sum for each group, and a place in the scratch for each of its items.
-        unsafe {
-            kernels.energies(
-                queue,
-                Grid::cover(particles.len()),
-                &sums,
-                particles,
-                Local::new(group),
-                *count,
-            )
-        }?;
+        kernels.safe.energies(
+            queue,
+            Grid::cover(particles.len()),
+            &sums,
+            particles,
+            Local::new(group),
+            *count,
+        )?;
         Ok(queue.download(&sums)?.iter().sum())
     }
 

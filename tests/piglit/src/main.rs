@@ -55,7 +55,8 @@ struct Options {
 
 impl Options {
     fn subject(&self) -> Result<Subject> {
-        let route = if self.make_reference.is_some() { Route::Automatic } else { Route::Translated };
+        let route =
+            if self.make_reference.is_some() { Route::Automatic } else { Route::Translated };
         Ok(match &self.target {
             Some(target) => Subject::Compiler(Compiler::for_target(target)?),
             None => Subject::Device(Device::open(&self.device)?, route),

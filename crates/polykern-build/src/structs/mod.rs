@@ -14,7 +14,8 @@ use crate::names;
 use crate::signatures::Signature;
 
 /// The types that generated code declares, or names with no path.
-const RESERVED: &[&str] = &["FnOnce", "KernelId", "Kernels", "Launcher", "Params", "str", "usize"];
+const RESERVED: &[&str] =
+    &["FnOnce", "KernelId", "Kernels", "Launcher", "Params", "SafeKernels", "str", "usize"];
 
 pub(crate) struct Structs {
     declarations: Declarations,

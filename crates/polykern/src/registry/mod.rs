@@ -22,10 +22,18 @@ use crate::{Error, Prebuilt, Project, Result};
 
 /// Declares `Kernels`, `KernelId` and `Params`, which `polykern_build::embed` generated from
 /// `kernels.toml`. Another manifest goes by its name without `.toml`.
+///
+/// With `safe` in front, it leaves the `unsafe` launchers out, for a crate that forbids such code.
 #[macro_export]
 macro_rules! include_kernels {
     () => {
         $crate::include_kernels!("kernels");
+    };
+    (safe) => {
+        $crate::include_kernels!(safe "kernels");
+    };
+    (safe $manifest:literal) => {
+        ::std::include!(::std::concat!(::std::env!("OUT_DIR"), "/", $manifest, ".safe.rs"));
     };
     ($manifest:literal) => {
         ::std::include!(::std::concat!(::std::env!("OUT_DIR"), "/", $manifest, ".rs"));
