@@ -93,9 +93,17 @@ impl Compiler {
             let (target, binary) = (compiler.target(), compiler.compile_unit(&unit)?);
             writer.add(source, language, target, &binary)?;
             for (proofs, SafeUnit { unit, forms }) in &safe_units {
-                let code =
-                    SafeBinary { binary: compiler.compile_unit(unit)?, forms: forms.clone() };
-                writer.add_safe(source, language, target, *proofs, code)?;
+                match compiler.compile_unit(unit) {
+                    Ok(binary) => {
+                        let code = SafeBinary { binary, forms: forms.clone() };
+                        writer.add_safe(source, language, target, *proofs, code)?;
+                    }
+                    // Checks take room, so a kernel at a limit of the target may fit only without.
+                    Err(error) if error.kind() == ErrorKind::Compile => {
+                        tracing::warn!("leaving out safe code of {}: {error}", source.name());
+                    }
+                    Err(error) => return Err(error),
+                }
             }
             Ok(binary)
         };

@@ -68,7 +68,11 @@ impl Kernel {
     ) -> impl Iterator<Item = Result<&'a Arc<SafeKernel>>> {
         let is_prebuilt = |form: &Arc<SafeKernel>| form.code.module().origin() == Origin::Prebuilt;
         let start = if self.ready_safe_form().is_some_and(is_prebuilt) { ANY } else { 1 };
-        (start.max(self.first_form + 1)..=ANY).map(move |at| self.safe_form_at(at, inputs))
+        (start.max(self.first_form + 1)..=ANY).filter_map(move |at| {
+            // The last form serves in place of any that cannot be made.
+            let form = self.safe_form_at(at, inputs);
+            (at == ANY || !form.as_ref().is_err_and(is_lasting)).then_some(form)
+        })
     }
 
     /// The same kernel, whose safe launches rely on no proof at launch.

@@ -75,6 +75,7 @@ fn no_wait_of_our_own_and_no_dropped_future_swallows_a_fault() {
         checked_launch(&device.queue(), &value, true);
         machine.holding(|| drop((value, device)));
         schedule.flush_drops();
+        machine.assert_clean();
     }
 }
 
