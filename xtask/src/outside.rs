@@ -51,7 +51,7 @@ impl User {
         let sh = sh.clone();
         sh.change_dir(sh.create_dir(folder.join("program"))?);
         sh.set_var("CARGO_TARGET_DIR", folder.join("target"));
-        sh.write_file("saxpy.pk", code_in(&readme, "c")?)?;
+        sh.write_file("saxpy.cl", code_in(&readme, "c")?)?;
         sh.write_file("src/bin/readme.rs", code_in(&readme, "rust")?)?;
         let guide =
             format!("fn main() -> polykern::Result<()> {{\n{}Ok(()) }}", code_in(&guide, "rust")?);
@@ -72,7 +72,7 @@ impl User {
         cmd!(sh, "cargo install --debug --root installed {origin...}").run()?;
         let program = sh.current_dir().join("installed/bin/polykern");
         let printed =
-            cmd!(sh, "{program} run saxpy.pk saxpy --cover 3 y=zeros:3 x=1,2,3 a=2 n=3 --print y")
+            cmd!(sh, "{program} run saxpy.cl saxpy --cover 3 y=zeros:3 x=1,2,3 a=2 n=3 --print y")
                 .read()?;
         ensure!(printed == "y = [2, 4, 6]", "the installed program printed `{printed}`");
         Ok(())

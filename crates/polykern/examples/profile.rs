@@ -11,8 +11,7 @@ fn main() -> Result<()> {
 
     let mut recorder = device.recorder();
     for a in [3.0f32, -1.0] {
-        // SAFETY: the kernel touches only the first `n` elements of `x` and `y`.
-        unsafe { recorder.launch(&saxpy, Grid::cover(n), args![&y, &x, a, n as u32]) }?;
+        recorder.run(&saxpy, Grid::cover(n), args![&y, &x, a, n as u32])?;
     }
     let graph = recorder.finish()?;
 

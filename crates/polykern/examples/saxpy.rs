@@ -10,8 +10,7 @@ fn main() -> Result<(), polykern::Error> {
     let queue = device.queue();
     let x = queue.upload(&[1.0f32, 2.0, 3.0])?;
     let y = queue.zeros::<f32>(3)?;
-    // SAFETY: the kernel touches only the first `n` elements of `x` and `y`.
-    unsafe { queue.launch(&saxpy, Grid::cover(3), args![&y, &x, 2.0f32, 3u32]) }?;
+    queue.run(&saxpy, Grid::cover(3), args![&y, &x, 2.0f32, 3u32])?;
 
     let result = queue.download(&y)?;
     println!("{device}: y = {result:?}");

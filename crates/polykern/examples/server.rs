@@ -21,8 +21,7 @@ const SQUARE: &str = "KERNEL void square(GLOBAL uint* x, uint n) {
 async fn squares(square: &Kernel, numbers: &[u32]) -> polykern::Result<Vec<u32>> {
     let queue = square.device().queue();
     let x = queue.upload(numbers)?;
-    // SAFETY: the kernel touches only the first `n` elements of `x`.
-    unsafe { queue.launch(square, Grid::cover(x.len()), args![&x, x.len() as u32]) }?;
+    queue.run(square, Grid::cover(x.len()), args![&x, x.len() as u32])?;
     queue.download_async(&x).await
 }
 
@@ -53,6 +52,8 @@ async fn main() -> Result<()> {
 
     let device = Device::best()?;
     let square = device.compile(&Source::portable("square.pk", SQUARE))?.kernel("square")?;
+    // Compiles its safe form now, and not at the first request.
+    square.safety()?;
 
     let (mut tasks, start) = (JoinSet::new(), Instant::now());
     for number in 0..CLIENTS {

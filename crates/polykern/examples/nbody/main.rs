@@ -22,17 +22,13 @@ fn main() -> Result<()> {
     let (grid, n) = (Grid::cover(BODIES), BODIES as u32);
 
     let mut leapfrog = device.recorder();
-    // SAFETY: the kernels touch only the first `n` bodies and velocities.
-    unsafe {
-        leapfrog.launch(&drift, grid, args![&bodies, &velocities, TIME_STEP / 2.0, n])?;
-        leapfrog.launch(&kick, grid, args![&velocities, &bodies, TIME_STEP, n])?;
-        leapfrog.launch(&drift, grid, args![&bodies, &velocities, TIME_STEP / 2.0, n])?;
-    }
+    leapfrog.run(&drift, grid, args![&bodies, &velocities, TIME_STEP / 2.0, n])?;
+    leapfrog.run(&kick, grid, args![&velocities, &bodies, TIME_STEP, n])?;
+    leapfrog.run(&drift, grid, args![&bodies, &velocities, TIME_STEP / 2.0, n])?;
     let step = leapfrog.finish()?;
     let energy = || -> Result<f64> {
         let total = queue.zeros::<f32>(1)?;
-        // SAFETY: as above, and `total[0]`.
-        unsafe { queue.launch(&add_energy, grid, args![&total, &bodies, &velocities, n]) }?;
+        queue.run(&add_energy, grid, args![&total, &bodies, &velocities, n])?;
         Ok(queue.download(&total)?[0].into())
     };
 
