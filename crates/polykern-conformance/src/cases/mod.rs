@@ -27,6 +27,7 @@ mod profiles;
 mod queues;
 mod reflection;
 mod refusals;
+mod safe;
 mod seeded;
 mod sharing;
 mod structs;
@@ -65,6 +66,7 @@ const TOPICS: &[Topic] = &[
     (winners::cases, &[]),
     (seeded::cases, &[]),
     (sharing::cases, sharing::FILES),
+    (safe::cases, safe::FILES),
     (checking::cases, &[]),
     (planted::cases, planted::FILES),
     (hostile::cases, &[]),
