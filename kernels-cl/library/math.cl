@@ -8,9 +8,17 @@
 UNARY(acos) UNARY(acosh) UNARY(asin) UNARY(asinh) UNARY(atan) UNARY(atanh) UNARY(cbrt) UNARY(ceil)
 UNARY(cos) UNARY(cosh) UNARY(erf) UNARY(erfc) UNARY(exp) UNARY(exp10) UNARY(exp2) UNARY(expm1)
 UNARY(fabs) UNARY(floor) UNARY(lgamma) UNARY(log) UNARY(log10) UNARY(log1p) UNARY(log2) UNARY(logb)
-UNARY(rint) UNARY(round) UNARY(rsqrt) UNARY(sin) UNARY(sinh) UNARY(sqrt) UNARY(tan) UNARY(tanh)
+UNARY(round) UNARY(rsqrt) UNARY(sin) UNARY(sinh) UNARY(sqrt) UNARY(tan) UNARY(tanh)
 UNARY(tgamma) UNARY(trunc)
 BINARY(atan2) BINARY(copysign) BINARY(fdim) BINARY(fmax) BINARY(fmin) BINARY(fmod) BINARY(pow) BINARY(remainder)
+
+// PoCL's own is undefined for a constant that no int holds, and the whole kernel is then dropped.
+LANES(FLOATS) T rint(T x) {
+    if (!IS_CPU) return LIBM(rint, (F)x);
+    F whole = floor(fabs((F)x)), rest = fabs((F)x) - whole;
+    bool goes_up = rest > 0.5f || (rest == 0.5f && floor(whole / 2) * 2 != whole);
+    return copysign(whole + goes_up, (F)x);
+}
 
 DRIVER LANES(FLOATS) T ldexp(T x, intN n) { return LIBM(ldexp, (F)x, n); }
 LANES(FLOATS) T mad(T x, T y, T z) { return x * y + z; }

@@ -33,7 +33,13 @@ const NATIVE_PARTS: KernelFile = KernelFile::new(
      KERNEL void six(GLOBAL int* x, LOCAL_ARG(int) scratch) { scratch[0] = TWICE(3); x[get_global_id(0)] = scratch[0]; }",
 );
 
-pub(super) const FILES: &[KernelFile] = &[AS_WRITTEN, TRANSLATED, GENERIC, PLACES, NATIVE_PARTS];
+const ROUNDING: KernelFile = KernelFile::new(
+    "rounding.pk",
+    "KERNEL void rounded(GLOBAL float4* x) { *x = make_float4(rint(-1e12f), convert_long_rte(4e9f), rint(2.5f), rint(-1.5f)); }",
+);
+
+pub(super) const FILES: &[KernelFile] =
+    &[AS_WRITTEN, TRANSLATED, GENERIC, PLACES, NATIVE_PARTS, ROUNDING];
 
 pub(super) fn cases() -> Vec<Case> {
     let part = |name: &'static str| {
@@ -46,6 +52,7 @@ pub(super) fn cases() -> Vec<Case> {
         Case::new("language/generic-pointers", |t| run(t, &GENERIC, "generic_pointers"))
             .needs(Language::Cuda),
         Case::new("language/native-parts", native_parts),
+        Case::new("language/rounded-constants", rounded_constants),
         Case::new("language/same-error", same_error),
         Case::new("language/writes", writes),
         Case::new("grids/offset", offset),
@@ -69,6 +76,12 @@ fn native_parts(t: &Fixture) -> Check {
     let x = t.queue.zeros::<i32>(1)?;
     t.launch(&t.kernel(&NATIVE_PARTS, "six")?, Grid::exact(1), args![&x, Local::<i32>::new(1)])?;
     equal(t.queue.download(&x)?, [6])
+}
+
+fn rounded_constants(t: &Fixture) -> Check {
+    let x = t.queue.zeros::<[f32; 4]>(1)?;
+    t.launch(&t.kernel(&ROUNDING, "rounded")?, Grid::exact(1), args![&x])?;
+    equal(t.queue.download(&x)?, [[-1e12, 4e9, 2.0, -2.0]])
 }
 
 fn same_error(t: &Fixture) -> Check {
