@@ -8,7 +8,7 @@ pub(crate) const CHAIN: usize = 4000;
 pub(crate) const TOKENS: usize = 1 << 23;
 /// Tokens that are read from files or made by macros on the way there.
 pub(crate) const STEPS: usize = 1 << 25;
-/// Bytes of files, and of the text that `#` and `##` make.
+/// Bytes of files and of what `#` and `##` make; likewise of the tokens after preprocessing.
 pub(crate) const TEXT: usize = 64 << 20;
 /// Bytes in one array or struct.
 pub(crate) const OBJECT: u64 = 1 << 31;

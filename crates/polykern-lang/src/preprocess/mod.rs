@@ -124,7 +124,14 @@ impl<'a> Preprocessor<'a> {
     pub(crate) fn read_file(&mut self, file: &File, out: &mut Vec<Token>) -> Checked {
         self.enter(file, None)?;
         out.reserve(self.steps.min(limits::TOKENS) * 5 / 4);
-        self.read(out)
+        self.read(out)?;
+        // Macros can repeat one long token, which every later stage would copy.
+        let mut bytes = 0;
+        let excess = out.iter().find(|&&token| {
+            bytes += self.text(token).len();
+            bytes > limits::TEXT
+        });
+        excess.map_or(Ok(()), |it| Err(self.over_limit(it.span, "MiB of text", limits::TEXT >> 20)))
     }
 
     pub(crate) fn finish(self) -> (Macros, Findings) {

@@ -21,6 +21,7 @@ fn each_limit_is_named() {
         (format!("#if {}\n#endif", nested("(", "1", ")")), "4000 operators"),
         ("#include \"k.cl\"".into(), "200 nested includes"),
         (doubling + "M0", "tokens"),
+        (format!("#define L {}\n{}", "a".repeat(1 << 20), "L ".repeat(70)), "64 MiB of text"),
         (body("int a[1 << 20][1 << 20];".into()), "2 GiB"),
         ("constant char a[] = { [1 << 30] = 1 };".into(), "elements in initialisers"),
         (format!("struct S0 {{ int a; }}; {structs}"), "200 types"),
