@@ -17,17 +17,19 @@ pub(super) fn cases() -> Vec<Case> {
         let (code, comment) = text.split_once(" // ").filter(|it| !it.0.is_empty())?;
         let (kernel, fault) =
             comment.split_once(": ").or(Some((code.split(['(', ')']).nth(1)?, comment)))?;
-        Some(Case::new(name(kernel), move |t| planted(t, kernel, line, fault)))
+        Some(Case::new(name(kernel), move |t| planted(&t.separate()?, kernel, line, fault)))
     });
     let early = LEAVERS.iter().map(|&(kernel, expected)| {
-        Case::new(name(&format!("early-{kernel}")), move |t| probe(t, kernel, expected))
+        Case::new(name(&format!("early-{kernel}")), move |t| {
+            probe(&t.separate()?, kernel, expected)
+        })
     });
     let refusals = REFUSALS.iter().map(|&(kind, body, words)| {
-        Case::new(name(&format!("refused-{kind}")), move |t| refusal(t, body, words))
+        Case::new(name(&format!("refused-{kind}")), move |t| refusal(&t.separate()?, body, words))
     });
     let others = [
-        Case::new("planted/unwritten-memory", unwritten),
-        Case::new("planted/image", image).needs(polykern::Capability::Images),
+        Case::new("planted/unwritten-memory", |t| unwritten(&t.separate()?)),
+        Case::new("planted/image", |t| image(&t.separate()?)).needs(polykern::Capability::Images),
     ];
     planted.chain(early).chain(refusals).chain(others).collect()
 }

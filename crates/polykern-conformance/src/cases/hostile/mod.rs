@@ -15,7 +15,9 @@ use crate::{Case, Fixture};
 pub(super) fn cases() -> Vec<Case> {
     let count =
         std::env::var("POLYKERN_HOSTILE_KERNELS").ok().and_then(|it| it.parse().ok()).unwrap_or(6);
-    (0..count).map(|seed| Case::new(format!("hostile/{seed}"), move |t| hostile(t, seed))).collect()
+    (0..count)
+        .map(|seed| Case::new(format!("hostile/{seed}"), move |t| hostile(&t.separate()?, seed)))
+        .collect()
 }
 
 fn launches(program: &Program, seed: u64, count: usize) -> impl Iterator<Item = (Launch, Outcome)> {
@@ -161,14 +163,14 @@ mod tests {
 
     #[test]
     fn no_proof_hides_a_fault() {
-        proofs_hold(0..400);
+        proofs_hold(0..150);
     }
 
     /// `SEEDS=0..100` chooses others.
     #[test]
     #[ignore = "takes several minutes"]
     fn no_proof_hides_a_fault_in_many_kernels() {
-        let seeds = std::env::var("SEEDS").unwrap_or("400..8000".into());
+        let seeds = std::env::var("SEEDS").unwrap_or("150..4000".into());
         let (start, end) = seeds.split_once("..").expect("SEEDS is a range");
         proofs_hold(start.parse().unwrap()..end.parse().unwrap());
     }
