@@ -90,8 +90,12 @@ impl Region {
     }
 
     pub(crate) fn paint_guards(&self) -> Result<()> {
-        let paint = |guard| self.device().guard_queue()?.fill(&Buffer::over(guard), GUARD_BYTE);
-        self.guards().try_for_each(paint)
+        self.guards().try_for_each(|guard| {
+            let queue = self.device().guard_queue()?;
+            queue.fill(&Buffer::over(guard), GUARD_BYTE)?;
+            // The pool passes a block over while another queue may be at work on it.
+            queue.timeline().finish()
+        })
     }
 
     /// Whether no code but polykern's has work on it.
