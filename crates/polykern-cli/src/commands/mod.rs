@@ -23,7 +23,7 @@ pub(crate) enum Command {
     /// Compile a kernel file and show its kernels' signatures
     Inspect(inspect::Options),
     /// Run one kernel, with arguments from the command line or from .npy files
-    Run(run::Options),
+    Run(Box<run::Options>),
     /// Check that devices behave as polykern promises
     Conformance(conformance::Options),
     /// Write quasirandom points to a .npy or CSV file

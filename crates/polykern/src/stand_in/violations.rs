@@ -33,7 +33,9 @@ fn only_a_wait_after_a_checked_launch_costs_commands() {
 
 #[test]
 fn each_kind_of_wait_reports_the_fault_of_the_work_that_it_follows() {
-    let waits: [fn(&Queue, &Buffer<u8>) -> Result<()>; 8] = [
+    type Wait = fn(&Queue, &Buffer<u8>) -> Result<()>;
+
+    let waits: [Wait; 8] = [
         |queue, value| queue.download(value).map(drop),
         |queue, value| queue.read(value, &mut [0]),
         |queue, value| block_on(queue.download_async(value)).map(drop),

@@ -20,7 +20,9 @@ const OVERRUN: &[&str] = &["kernel `add` read `x[2]`, but `x` has 2 elements", "
 
 /// On the queue of the launch, and on another that only shares its buffer.
 fn every_wait(t: &Fixture) -> Check {
-    let waits: [fn(&Queue, &Buffer<u32>) -> Result<()>; 9] = [
+    type Wait = fn(&Queue, &Buffer<u32>) -> Result<()>;
+
+    let waits: [Wait; 9] = [
         |queue, x| queue.download(x).map(drop),
         |queue, x| queue.read(x, &mut [0; 2]),
         |queue, x| block_on(queue.download_async(x)).map(drop),
