@@ -15,11 +15,13 @@ mod faults;
 mod futures;
 mod graphs;
 mod groups;
+mod hostile;
 mod images;
 mod language;
 mod native_cuda;
 mod native_opencl;
 mod ordering;
+mod planted;
 mod pool;
 mod profiles;
 mod queues;
@@ -66,6 +68,8 @@ const TOPICS: &[Topic] = &[
     (sharing::cases, sharing::FILES),
     (safe::cases, safe::FILES),
     (checking::cases, &[]),
+    (planted::cases, planted::FILES),
+    (hostile::cases, &[]),
     (faults::cases, &[]),
     (images::cases, images::FILES),
     (device_queue::cases, &[]),
