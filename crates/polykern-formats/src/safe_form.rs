@@ -13,6 +13,7 @@ pub(crate) struct SafeForm {
     hidden: Vec<Input>,
     tag: u32,
     kept_bytes: u64,
+    local_bytes: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -121,19 +122,46 @@ problems!(
 
 impl SafeForm {
     pub(crate) fn of((kernel, form): (String, live::SafeForm)) -> Result<Self> {
-        let live::SafeForm { conditions, requirements, checks, hidden, tag, kept_bytes } = form;
+        let live::SafeForm {
+            conditions,
+            requirements,
+            checks,
+            hidden,
+            tag,
+            kept_bytes,
+            local_bytes,
+        } = form;
         let live::Formula { operations, margins } = conditions;
         let check = |live::Check { problem, place, memory, argument, scale }| {
             Ok(Check { problem: Problem::of(problem)?, place, memory, argument, scale })
         };
         let checks = checks.into_iter().map(check).collect::<Result<_>>()?;
         let (operations, hidden) = (convert(operations), convert(hidden));
-        Ok(Self { kernel, operations, margins, requirements, checks, hidden, tag, kept_bytes })
+        Ok(Self {
+            kernel,
+            operations,
+            margins,
+            requirements,
+            checks,
+            hidden,
+            tag,
+            kept_bytes,
+            local_bytes,
+        })
     }
 
     pub(crate) fn revive(self) -> (String, live::SafeForm) {
-        let Self { kernel, operations, margins, requirements, checks, hidden, tag, kept_bytes } =
-            self;
+        let Self {
+            kernel,
+            operations,
+            margins,
+            requirements,
+            checks,
+            hidden,
+            tag,
+            kept_bytes,
+            local_bytes,
+        } = self;
         let check = |Check { problem, place, memory, argument, scale }| live::Check {
             problem: problem.revive(),
             place,
@@ -143,7 +171,18 @@ impl SafeForm {
         };
         let conditions = live::Formula { operations: convert(operations), margins };
         let (checks, hidden) = (checks.into_iter().map(check).collect(), convert(hidden));
-        (kernel, live::SafeForm { conditions, requirements, checks, hidden, tag, kept_bytes })
+        (
+            kernel,
+            live::SafeForm {
+                conditions,
+                requirements,
+                checks,
+                hidden,
+                tag,
+                kept_bytes,
+                local_bytes,
+            },
+        )
     }
 }
 

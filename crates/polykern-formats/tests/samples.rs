@@ -153,6 +153,7 @@ fn safe_binary() -> SafeBinary {
         hidden,
         tag: 7,
         kept_bytes: 8,
+        local_bytes: 16,
     };
     SafeBinary { binary: Binary::new(vec![2]), forms: vec![("k".into(), form)] }
 }

@@ -2,7 +2,7 @@
 
 use polykern::{ErrorKind, Grid, ImageLayout, Local, Problem, Source, args};
 
-use crate::check::{Check, Stop, equal, equal_items, refused};
+use crate::check::{Check, Stop, ensure, equal, equal_items, refused};
 use crate::kernel_file::kernel_file;
 use crate::{Case, Fixture, KernelFile};
 
@@ -29,6 +29,7 @@ pub(super) fn cases() -> Vec<Case> {
     });
     let others = [
         Case::new("planted/unwritten-memory", |t| unwritten(&t.separate()?)),
+        Case::new("planted/too-much-local-memory", too_much_local_memory),
         Case::new("planted/image", |t| image(&t.separate()?)).needs(polykern::Capability::Images),
     ];
     planted.chain(early).chain(refusals).chain(others).collect()
@@ -117,6 +118,20 @@ fn unwritten(t: &Fixture) -> Check {
     equal_items(
         &t.queue.download(&out)?,
         (0..GROUPS * GROUP).map(|id| if id % GROUP < 62 { 1 } else { 5 }),
+    )
+}
+
+/// A GPU's compiler refuses it, where a CPU's driver would crash.
+fn too_much_local_memory(t: &Fixture) -> Check {
+    let text = "KERNEL void k(GLOBAL int* x) { LOCAL int tile[1 << 26]; tile[x[0]] = 1; x[0] = tile[x[1]]; }";
+    let x = t.queue.zeros::<i32>(2)?;
+    let kernel =
+        t.device.compile(&Source::portable("large.pk", text)).and_then(|it| it.kernel("k"));
+    let refusal =
+        kernel.and_then(|it| t.queue.run(&it, Grid::exact(1), args![&x])).err().map(|it| it.kind());
+    ensure(
+        matches!(refusal, Some(ErrorKind::Grid | ErrorKind::Compile)),
+        format_args!("{refusal:?}"),
     )
 }
 

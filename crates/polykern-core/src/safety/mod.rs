@@ -20,6 +20,8 @@ pub struct SafeForm {
     pub tag: u32,
     /// The bytes of private arrays and structs that each work item keeps across a barrier.
     pub kept_bytes: u64,
+    /// The bytes of local memory that it declares, which not every driver tells.
+    pub local_bytes: u64,
 }
 
 /// A check in a kernel.

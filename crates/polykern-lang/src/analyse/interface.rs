@@ -84,6 +84,11 @@ fn parameter(types: &Types, variable: &Variable, session: &Session, target: &Tar
     arg.declared_type = Some(format!("{constness}{volatility}{spelling}{star}"));
     (arg.element, arg.element_size) =
         (describe(types, element, is_enum), types.size(element).map(|it| it as usize));
+    if let (core::Type::Struct(name), Some(("struct" | "union", tag))) =
+        (&mut arg.element, spelling.split_once(' '))
+    {
+        tag.clone_into(name);
+    }
     arg.fields = fields(types, element, &mut { MOST_FIELDS })
         .filter(|_| types.depth(element) <= DEEPEST)
         .unwrap_or_default();
@@ -104,7 +109,11 @@ fn describe(types: &Types, ty: Type, is_enum: bool) -> core::Type {
         Type::Number(scalar, lanes) => core::Type::Vector(shared(scalar), lanes),
         Type::Pointer(_) => core::Type::Scalar(U64),
         Type::Record(id) => core::Type::Struct(
-            types.records[id].name.clone().unwrap_or_else(|| types.show(ty).to_string()),
+            types.records[id]
+                .alias
+                .clone()
+                .or(types.records[id].name.clone())
+                .unwrap_or_else(|| types.show(ty).to_string()),
         ),
         Type::Array(_) => core::Type::Struct(types.show(ty).to_string()),
         Type::Image(..) | Type::Sampler => core::Type::Unknown,

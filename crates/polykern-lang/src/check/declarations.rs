@@ -66,7 +66,8 @@ impl Checker<'_> {
         if specifiers.has(sym::TYPEDEF) {
             if let Type::Record(id) = declared.object.ty {
                 let text = self.text(name.symbol).to_owned();
-                self.program.types.records[id].name.get_or_insert(text);
+                let record = &mut self.program.types.records[id];
+                record.name.get_or_insert(record.alias.get_or_insert(text).clone());
             }
             return self.bind(
                 name,

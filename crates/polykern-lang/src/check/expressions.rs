@@ -234,6 +234,7 @@ impl Checker<'_> {
         }];
         let holder = Record {
             name: None,
+            alias: None,
             has_tag: false,
             is_union: false,
             layout: Some(types.layout(fields, size, align)),

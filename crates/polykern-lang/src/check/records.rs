@@ -28,6 +28,7 @@ impl Checker<'_> {
                 let name = tag.map(|tag| self.text(tag.symbol).to_owned());
                 let id = self.program.types.records.add(Record {
                     name,
+                    alias: None,
                     has_tag: tag.is_some(),
                     is_union,
                     layout: None,

@@ -244,11 +244,13 @@ impl<'a> Emitter<'a> {
                 let sign = if op.is_test() { "-" } else { "" };
                 // As `int`s, two such lanes could overflow.
                 let is_wide = op == BinaryOp::Multiply && vector.scalar() == Some(Scalar::UShort);
-                let op = if is_wide { "* 1U *" } else { op.text() };
+                let (op, widening) = (op.text(), if is_wide { "1U * " } else { "" });
                 (
                     format!("operator{op}"),
                     format!("{own} a, {own} b"),
-                    each_lane(vector, 0..count, |it| format!("{cast}({sign}(a.{it} {op} b.{it}))")),
+                    each_lane(vector, 0..count, |it| {
+                        format!("{cast}({sign}({widening}a.{it} {op} b.{it}))")
+                    }),
                 )
             }
         };

@@ -39,7 +39,7 @@ impl Lowering<'_> {
         let Expr { ref kind, ty, place, .. } = self.program[id];
         Ok(match kind.clone() {
             _ if place.is_some() => self.load(id)?,
-            ExprKind::Integer(bits) if ty.is_pointer() => self.to_nowhere(bits),
+            ExprKind::Integer(bits) if ty.is_pointer() => self.pointing_nowhere(bits),
             ExprKind::Integer(_) | ExprKind::Float(_) | ExprKind::Grid => Operand::Value(id),
             ExprKind::Load(place) => self.load(place)?,
             ExprKind::Address(place) | ExprKind::Decay(place) => {
@@ -98,7 +98,7 @@ impl Lowering<'_> {
         outcome.map(|()| self.program.value(kind, ty))
     }
 
-    pub(super) fn to_nowhere(&mut self, address: u64) -> Operand {
+    pub(super) fn pointing_nowhere(&mut self, address: u64) -> Operand {
         let origin = self.program.zero(Type::UINT);
         Operand::Pointer(Pointer { origin, offset: self.program.integer(address, Type::SIZE) })
     }

@@ -41,7 +41,8 @@ impl Lowering<'_> {
         let ((steps, ()), mut labels) = (self.apart(lower)?, FxHashSet::default());
         find_hard(&steps, &mut self.frame.exit.iter().map(|it| it.0).collect(), &mut labels);
         if labels.is_empty() {
-            return Ok(self.flat.steps.extend(steps));
+            self.flat.steps.extend(steps);
+            return Ok(());
         }
         let [name, again, end] = [(); 3].map(|()| self.flat.new_label());
         let seeking = Seeking { labels, sought: self.variable(sym::EMPTY, Type::UINT), again };

@@ -21,6 +21,11 @@ impl Lowering<'_> {
         self.push(StepKind::Jump(to));
     }
 
+    fn only_jump(&mut self, to: Label) -> Steps {
+        self.jumped_to.insert(to);
+        vec![Step { kind: StepKind::Jump(to), span: self.span }]
+    }
+
     /// Puts a label here, if anything has jumped to it.
     pub(super) fn land(&mut self, label: Label) {
         if self.jumped_to.contains(&label) {
@@ -96,8 +101,9 @@ impl Lowering<'_> {
         let test = |this: &mut Self| {
             let Some(condition) = it.condition.filter(|_| !runs_once) else { return Ok(()) };
             let test = this.condition(condition)?;
-            let (leave, ()) = this.apart(|this| Ok(this.jump(end)))?;
-            Lowered::Ok(this.push(StepKind::If(test, Vec::new(), leave)))
+            let leave = this.only_jump(end);
+            this.push(StepKind::If(test, Vec::new(), leave));
+            Lowered::Ok(())
         };
         let (body, ()) = self.apart(|this| {
             if !it.tests_last {
@@ -133,7 +139,7 @@ impl Lowering<'_> {
                 continue;
             };
             let test = self.program.binary(BinaryOp::Equal, value, case);
-            let (jump, ()) = self.apart(|this| Ok(this.jump(label)))?;
+            let jump = self.only_jump(label);
             self.push(StepKind::If(test, jump, Vec::new()));
         }
         self.jump(otherwise);
@@ -144,7 +150,8 @@ impl Lowering<'_> {
 
     pub(super) fn declare(&mut self, variable: Id<Variable>, value: Option<ExprId>) -> Lowered {
         if let Some(table) = value.filter(|&it| self.is_table(variable, it)) {
-            return Ok(self.keep_as_constant(variable, table));
+            self.keep_as_constant(variable, table);
+            return Ok(());
         }
         let slot = match self.binding(variable) {
             Binding::Memory(memory) => return self.initialise(memory, value),
@@ -164,7 +171,8 @@ impl Lowering<'_> {
         let Some(value) = value else { return Ok(()) };
         let value = self.operand(value)?;
         if starts_as_zero || self.frame.usage.changed.contains(&variable) {
-            return Ok(self.fill(slot, value));
+            self.fill(slot, value);
+            return Ok(());
         }
         match slot {
             Slot::Value(own) => {
@@ -183,7 +191,7 @@ impl Lowering<'_> {
         match slot {
             Slot::Value(variable) => self.push(StepKind::Clear(variable)),
             Slot::Pointer(_) => {
-                let null = self.to_nowhere(0);
+                let null = self.pointing_nowhere(0);
                 self.fill(slot, null);
             }
         }

@@ -56,6 +56,8 @@ pub(crate) struct Array {
 pub(crate) struct Record {
     /// Its tag, or else the first typedef of it.
     pub(crate) name: Option<String>,
+    /// Its first typedef, by which programs know it.
+    pub(crate) alias: Option<String>,
     pub(crate) has_tag: bool,
     pub(crate) is_union: bool,
     /// `None` until its definition ends.

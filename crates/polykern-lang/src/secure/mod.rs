@@ -205,6 +205,13 @@ impl Securing<'_> {
 
         let Self { program, flat, proofs: Proofs { conditions, requirements, .. }, hidden, .. } =
             self;
+        let local = flat
+            .variables
+            .iter()
+            .map(|&it| program.variables[it].object)
+            .filter(|it| it.qualifiers.space == Space::Local);
+        let local_bytes =
+            local.map(|it| program.types.size(it.ty).unwrap_or(0).next_multiple_of(16)).sum();
         let function = Function {
             parameters,
             body: Some(body),
@@ -216,7 +223,15 @@ impl Securing<'_> {
         let hidden = hidden.into_iter().map(|it| it.0).collect();
         Secured {
             function: program.functions.add(function),
-            form: SafeForm { conditions, requirements, checks, hidden, tag, kept_bytes },
+            form: SafeForm {
+                conditions,
+                requirements,
+                checks,
+                hidden,
+                tag,
+                kept_bytes,
+                local_bytes,
+            },
             written: flat
                 .memories
                 .iter()

@@ -34,7 +34,8 @@ impl SafeKernel {
         let device = module.device().info();
         let index = find_kernel(module.name(), module.kernels(), original.name())?;
         let info = visible_signature(&module.kernels()[index], &form, original.info())?;
-        let SafeForm { conditions, requirements, checks, hidden, tag, kept_bytes } = form;
+        let SafeForm { conditions, requirements, checks, hidden, tag, kept_bytes, local_bytes } =
+            form;
 
         let mut state = KernelState::new(module, index, info.clone())?;
         if device.kind != DeviceKind::Gpu && kept_bytes > 0 {
@@ -48,6 +49,7 @@ impl SafeKernel {
             }
             state.limits.max_group_size = state.limits.max_group_size.min(most_items);
         }
+        state.limits.local_memory = state.limits.local_memory.max(local_bytes as usize);
         let ids = usize::try_from(Input::LIMIT).unwrap_or(usize::MAX);
         state.max_work_items = state.max_work_items.map(|most| most.min(ids));
         Ok(Self {

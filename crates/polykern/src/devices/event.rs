@@ -37,7 +37,7 @@ impl Event {
     /// Those of [`Queue::finish`](crate::Queue::finish).
     pub fn wait(&self) -> Result<()> {
         self.stamp.wait()?;
-        self.device.schedule().take_violation()
+        self.stamp.take_violation()
     }
 
     /// Whether the work before this point has ended.
@@ -49,7 +49,7 @@ impl Event {
         if !self.stamp.is_complete()? {
             return Ok(false);
         }
-        self.device.schedule().take_violation().map(|()| true)
+        self.stamp.take_violation().map(|()| true)
     }
 }
 
@@ -64,7 +64,7 @@ impl Future for Event {
         };
         let outcome = Pin::new(&mut completion).poll(context);
         self.completion = outcome.is_pending().then_some(completion);
-        outcome.map(|waited| waited.and_then(|()| self.device.schedule().take_violation()))
+        outcome.map(|waited| waited.and_then(|()| self.stamp.take_violation()))
     }
 }
 

@@ -91,7 +91,7 @@ impl Queue {
     pub fn finish(&self) -> Result<()> {
         let _span = tracing::debug_span!("finish").entered();
         self.timeline().finish()?;
-        self.device.schedule().take_violation()
+        self.timeline().take_violation()
     }
 
     /// Starts the work so far, and marks the point after it.
@@ -140,7 +140,7 @@ impl Queue {
         let (stamp, end) = timeline.record()?;
         std::mem::forget(timing);
         timeline.stop_timing().and(stamp.wait())?;
-        self.device.schedule().take_violation()?;
+        self.timeline().take_violation()?;
         // SAFETY: both events are of this timed queue, and have ended.
         Ok(self.device.call(|_| unsafe { end.span_since(&*start) })?.end)
     }

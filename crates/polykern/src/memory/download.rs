@@ -11,12 +11,12 @@ use polykern_core::error;
 
 use super::{Buffer, staging};
 use crate::devices::Queue;
-use crate::ordering::{Completion, Schedule};
+use crate::ordering::{Completion, Timeline};
 use crate::{Pod, Result};
 
 /// The future of [`Queue::download_async`]. Dropping it cancels the wait, and nothing else.
 #[must_use = "the elements come only to whoever awaits them"]
-pub struct Download<T>(Completion<Vec<T>>, Arc<Schedule>);
+pub struct Download<T>(Completion<Vec<T>>, Arc<Timeline>);
 
 impl Queue {
     /// Copies `source` to `values` of the same length, and waits for that.
@@ -29,7 +29,7 @@ impl Queue {
         // SAFETY: only initialised bytes are written through this, and any bytes are a valid `T`.
         let values = unsafe { &mut *(std::ptr::from_mut(values) as *mut [MaybeUninit<T>]) };
         self.read_uninit(source, values)?;
-        self.device().schedule().take_violation()
+        self.timeline().take_violation()
     }
 
     /// Copies `source` to a new vector, and waits for that.
@@ -40,7 +40,7 @@ impl Queue {
     /// Those of [`finish`](Self::finish).
     pub fn download<T: Pod>(&self, source: &Buffer<T>) -> Result<Vec<T>> {
         let values = self.fetch(source)?;
-        self.device().schedule().take_violation().map(|()| values)
+        self.timeline().take_violation().map(|()| values)
     }
 
     /// A download that leaves a violation to the program's next wait.
@@ -57,6 +57,7 @@ impl Queue {
         let _span = tracing::debug_span!("read", bytes = size).entered();
         source.expect_len(values.len())?;
         let source = self.own(source)?;
+        self.timeline().deliver(source.usage());
         let start = NonNull::from(values).cast::<u8>();
         match size {
             0 => source.usage().wait(false),
@@ -82,7 +83,7 @@ impl Queue {
             tracing::debug_span!("download_async", bytes = source.size_in_bytes()).entered();
         let started = self.start_download(source);
         let completion = started.unwrap_or_else(|error| Completion::ready(Err(error)));
-        Download(completion, self.device().schedule().clone())
+        Download(completion, self.timeline().clone())
     }
 
     fn start_download<T: Pod + Send>(&self, source: &Buffer<T>) -> Result<Completion<Vec<T>>> {

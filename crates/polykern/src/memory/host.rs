@@ -76,7 +76,7 @@ impl<T: Pod> HostBuffer<T> {
     /// Those of [`Queue::finish`](crate::Queue::finish).
     pub fn slice(&self) -> Result<&[T]> {
         self.pinned.usage.wait(false)?;
-        self.device.schedule().take_violation()?;
+        self.pinned.usage.take_violation()?;
         // SAFETY: the bytes are initialised, no transfer is writing them, and starting one takes
         // `&mut self`.
         Ok(bytemuck::cast_slice(unsafe { self.bytes().as_ref() }))
@@ -89,7 +89,7 @@ impl<T: Pod> HostBuffer<T> {
     /// Those of [`slice`](Self::slice).
     pub fn slice_mut(&mut self) -> Result<&mut [T]> {
         self.pinned.usage.wait(true)?;
-        self.device.schedule().take_violation()?;
+        self.pinned.usage.take_violation()?;
         // SAFETY: the bytes are initialised, no transfer is using them, and none can start while
         // `self` is borrowed.
         Ok(bytemuck::cast_slice_mut(unsafe { self.bytes().as_mut() }))

@@ -5,13 +5,13 @@
 
 use std::collections::VecDeque;
 use std::ptr::NonNull;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use polykern_core::safety::Report;
 use polykern_core::{ArgValue, Command};
 
 use super::violations::{Checklist, Violations, explain};
-use super::{Deferred, Schedule, Usage};
+use super::{Deferred, Schedule, Timeline, Usage};
 use crate::threads::atomic::{AtomicBool, Ordering};
 use crate::{Result, backend};
 
@@ -53,6 +53,8 @@ pub(super) struct Reports {
 struct Slot {
     page: Arc<dyn backend::HostMemory>,
     offset: usize,
+    /// The earliest of the launches.
+    first: u64,
     /// The latest of the launches. The read ends with it, as far as any fence can tell.
     sequence: u64,
     /// The checks of those launches.
@@ -66,7 +68,13 @@ impl Reports {
     /// `page` has [`REPORT_PAGE_SIZE`] bytes.
     pub(super) fn add_page(&mut self, page: Box<dyn backend::HostMemory>) {
         let page = Arc::<dyn backend::HostMemory>::from(page);
-        let slot = |offset| Slot { page: page.clone(), offset, sequence: 0, suspects: Vec::new() };
+        let slot = |offset| Slot {
+            page: page.clone(),
+            offset,
+            first: 0,
+            sequence: 0,
+            suspects: Vec::new(),
+        };
         let step = Mailbox::SIZE.next_power_of_two();
         self.spare.extend((0..REPORT_PAGE_SIZE).step_by(step).map(slot));
     }
@@ -86,7 +94,8 @@ impl Reports {
             return Ok(false);
         }
         let (_, slot) = &mut self.unread[index];
-        slot.sequence = sequence;
+        (slot.first, slot.sequence) =
+            (if known.is_some() { slot.first } else { sequence }, sequence);
         for checklist in checklists {
             if !slot.suspects.iter().rev().any(|known| Arc::ptr_eq(known, checklist)) {
                 slot.suspects.push(checklist.clone());
@@ -132,13 +141,22 @@ impl Reports {
     }
 
     /// Looks at the reports that are there once the submission `completed` has ended.
-    pub(super) fn examine(&mut self, completed: u64, found: &Violations) {
+    pub(super) fn examine(
+        &mut self,
+        timeline: &Weak<Timeline>,
+        completed: u64,
+        found: &Violations,
+    ) {
         while self.arriving.front().is_some_and(|slot| slot.sequence <= completed)
             && let Some(mut slot) = self.arriving.pop_front()
         {
             // SAFETY: the slot was initialised, and the read into it has ended.
             let report = unsafe { slot.report().read() };
-            found.receive((report.tag != 0).then(|| explain(&report, &slot.suspects)));
+            found.receive(
+                timeline,
+                slot.first,
+                (report.tag != 0).then(|| explain(&report, &slot.suspects)),
+            );
             slot.suspects.clear();
             self.spare.push(slot);
         }

@@ -12,6 +12,11 @@ pub(crate) struct Stamp {
 }
 
 impl Stamp {
+    /// Ends a wait of the program's for it.
+    pub(crate) fn take_violation(&self) -> Result<()> {
+        self.timeline.take_violation()
+    }
+
     /// Waits for the submission. It does so after a fault too, as callers go on to free memory.
     pub(crate) fn wait(&self) -> Result<()> {
         let timeline = &self.timeline;

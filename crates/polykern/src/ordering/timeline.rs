@@ -5,6 +5,7 @@ use polykern_core::{Command, error};
 
 use super::completion::Waiters;
 use super::reports::Reports;
+use super::violations::Source;
 use super::{Schedule, Stamp};
 use crate::threads::atomic::{AtomicU64, Ordering};
 use crate::threads::{Mutex, RwLock, lock};
@@ -12,6 +13,7 @@ use crate::{Error, RawQueue, Result, backend};
 
 /// A driver's queue, with its submissions numbered from 1.
 pub(crate) struct Timeline {
+    this: Weak<Self>,
     pub(super) state: Mutex<State>,
     /// The submissions up to this one are known to have ended.
     completed: AtomicU64,
@@ -40,6 +42,7 @@ pub(super) struct State {
     /// The submission being made reads what an earlier one wrote, and wants a fence between them.
     pub(super) wants_read_fence: bool,
     pub(super) reports: Reports,
+    pub(super) sources: Vec<Source>,
     /// Oldest first.
     fences: VecDeque<Fence>,
     /// How far this queue has been made to wait for each other one.
@@ -77,7 +80,8 @@ impl Timeline {
         is_hidden: bool,
     ) -> Arc<Self> {
         let plain = Some(Arc::from(raw));
-        let timeline = Arc::new(Self {
+        let timeline = Arc::new_cyclic(|this| Self {
+            this: this.clone(),
             state: Mutex::new(State { current: plain.clone(), plain, ..State::default() }),
             completed: AtomicU64::new(0),
             closing: RwLock::default(),
@@ -178,6 +182,7 @@ impl Timeline {
 
     /// Holds later submissions back until `stamp`, which is on the same device.
     pub(crate) fn wait_for(&self, stamp: &Stamp) -> Result<()> {
+        lock(&self.state).add_source(&stamp.timeline, stamp.sequence);
         let cross_queue = lock(&self.schedule.cross_queue);
         let followed = self.schedule.guard(|| self.follow(&mut lock(&self.state), stamp));
         drop(cross_queue);
@@ -302,7 +307,7 @@ impl Timeline {
 
     fn complete(&self, sequence: u64, state: &mut State) {
         self.completed.fetch_max(sequence, Ordering::Release);
-        state.reports.examine(sequence, &self.schedule.violations);
+        state.reports.examine(&self.this, sequence, &self.schedule.violations);
     }
 
     /// Has the reports of the launches so far read. It comes before each fence.

@@ -37,6 +37,8 @@ pub(crate) struct Use<'a> {
 struct User {
     timeline: Arc<Timeline>,
     marks: Marks,
+    /// Its last write when the pool last handed the memory out, which no one is meant to read.
+    stale_write: u64,
 }
 
 /// Numbers of submissions on one timeline.
@@ -50,6 +52,10 @@ impl User {
     /// The submission that a read, or a write, on another timeline has to come after.
     fn conflict(&self, writes: bool) -> u64 {
         if writes { self.marks.last_use } else { self.marks.last_write }
+    }
+
+    fn has_written(&self) -> bool {
+        self.marks.last_write > self.stale_write
     }
 
     fn stamp(&self, writes: bool) -> Stamp {
@@ -100,6 +106,20 @@ impl Usage {
     #[inline]
     fn is_owned_by(&self, timeline: &Timeline) -> bool {
         self.owner.load(Relaxed) == std::ptr::from_ref(timeline).addr()
+    }
+
+    /// Notes that what the memory holds means nothing any more.
+    pub(crate) fn recycle(&self) {
+        self.users().iter_mut().for_each(|user| user.stale_write = user.marks.last_write);
+    }
+
+    /// The writes that its content comes from.
+    pub(super) fn writers(&self) -> SmallVec<[Stamp; 2]> {
+        self.users()
+            .iter()
+            .filter(|user| user.has_written())
+            .map(|user| user.stamp(false))
+            .collect()
     }
 
     fn stamps(&self, writes: bool) -> SmallVec<[Stamp; 2]> {
@@ -165,6 +185,9 @@ impl Use<'_> {
             return Err(Obstacle::Owner(users[0].timeline.clone()));
         }
         let is_own = |user: &User| Arc::ptr_eq(&user.timeline, timeline);
+        for writer in users.iter().filter(|user| !is_own(user) && user.has_written()) {
+            state.add_source(&writer.timeline, writer.marks.last_write);
+        }
         users.retain(|user| is_own(user) || !user.timeline.has_completed(user.marks.last_use));
 
         let mut unordered = (users.iter())
@@ -176,7 +199,11 @@ impl Use<'_> {
         }
 
         let own = users.iter().position(is_own).unwrap_or_else(|| {
-            users.push(User { timeline: timeline.clone(), marks: Marks::default() });
+            users.push(User {
+                timeline: timeline.clone(),
+                marks: Marks::default(),
+                stale_write: 0,
+            });
             users.len() - 1
         });
         users[own].marks = self.advance(users[own].marks, state);

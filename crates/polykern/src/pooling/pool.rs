@@ -101,6 +101,7 @@ impl Pool {
         let is_exact = device.info.has(Capability::BoundsChecks);
         let rounded = if is_exact { size.max(1) } else { size_class(size).min(most) };
         if let Some(block) = lock(&self.0).reuse(timeline, &(rounded, image.cloned())) {
+            block.usage.recycle();
             return Ok(block);
         }
 

@@ -12,6 +12,7 @@ pub(super) const CASES: Cases = &[
     ("timed-and-profiled", timed_and_profiled),
     ("first-of-several", first_of_several),
     ("dropped-queue", dropped_queue),
+    ("unrelated-queues", unrelated_queues),
     ("checking-mode", checking_mode),
     ("tuner", tuner),
 ];
@@ -85,7 +86,21 @@ fn dropped_queue(t: &Fixture) -> Check {
     add(t, &queue, &queue.zeros(2)?, 3)?;
     drop(queue);
     t.device.trim_pool();
-    caught(t, t.queue.finish(), OVERRUN)
+    caught(t, t.device.synchronize(), OVERRUN)
+}
+
+/// Each gets its own fault and no other, also with memory that the pool has passed between them.
+fn unrelated_queues(t: &Fixture) -> Check {
+    let [first, second, innocent] =
+        [t.device.new_queue()?, t.device.new_queue()?, t.device.new_queue()?];
+    let (x, y) = (first.zeros::<u32>(2)?, second.zeros::<u32>(5)?);
+    add(t, &first, &x, 3)?;
+    add(t, &second, &y, 6)?;
+    let ends = [first.record()?, second.record()?];
+    drop((x, y));
+    equal(innocent.download(&innocent.zeros::<u32>(2)?)?, [0, 0])?;
+    refused(ends[1].wait(), ErrorKind::OutOfBounds, &["`x[5]`"])?;
+    caught(t, first.finish(), OVERRUN)
 }
 
 fn checking_mode(t: &Fixture) -> Check {
