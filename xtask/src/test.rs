@@ -16,6 +16,11 @@ const SLOW_CHECKS: &[(&str, Check)] = &[
     ("piglit's program tests", crate::piglit::check_all),
     ("real kernels from Debian", crate::real_kernels::check),
     ("random programs", |workspace| ignored(workspace, "random_programs", "many_seeds")),
+    ("hostile kernels", hostile_kernels),
+    ("piglit's tests in safe forms", |workspace| {
+        let _checking = workspace.sh.push_env("POLYKERN_CHECK", "1");
+        crate::piglit::check_all(workspace)
+    }),
     ("the MPI example", crate::mpi::check),
     ("the largest inputs", largest_inputs),
     ("the tests in the checking mode", in_checking_mode),
@@ -85,6 +90,12 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
 /// The limits that only hundreds of megabytes reach.
 fn largest_inputs(workspace: &Workspace) -> Result<()> {
     ["manifest", "subdiv"].into_iter().try_for_each(|test| ignored(workspace, test, "large_"))
+}
+
+fn hostile_kernels(Workspace { sh, .. }: &Workspace) -> Result<()> {
+    crate::models::run_some(|| cmd!(sh, "cargo test --workspace --lib -- --ignored no_proof_hides"))?;
+    let on_devices = cmd!(sh, "cargo run --bin=polykern -- conformance hostile/ --device all");
+    Ok(on_devices.env("POLYKERN_HOSTILE_KERNELS", "100").run()?)
 }
 
 /// Runs the ignored tests of the binary `test` that have `filter` in their name: at least one.

@@ -26,8 +26,7 @@ use crate::Formula;
 ///
 /// let queue = device.queue();
 /// let hits = queue.zeros::<u32>(1)?;
-/// // SAFETY: the table has both dimensions that the kernel asks for.
-/// unsafe { queue.launch(&count_hits, Grid::exact(1 << 16), args![&hits, &table]) }?;
+/// queue.run(&count_hits, Grid::exact(1 << 16), args![&hits, &table])?;
 /// let pi = 4.0 * f64::from(queue.download(&hits)?[0]) / 65536.0;
 /// assert!((pi - std::f64::consts::PI).abs() < 1e-3);
 /// # Ok::<(), polykern::Error>(())

@@ -4,6 +4,7 @@ mod limits;
 mod messages;
 mod output;
 mod preprocessor;
+mod proofs;
 mod reflection;
 
 use polykern_core::{DeviceInfo, Language, MathMode, Result};

@@ -72,8 +72,7 @@ impl Simulation {
         let [median, deviation, strike] = [median(), deviation(), STRIKE].map(|x| x as f32);
         let args: &[&dyn Argument] =
             &[&sums, table, &seed, &first, &count, &median, &deviation, &strike];
-        // SAFETY: there is a sum for each group, and every sequence has a first dimension.
-        unsafe { queue.launch(kernel, Grid::groups(GROUPS, 128), args) }?;
+        queue.run(kernel, Grid::groups(GROUPS, 128), args)?;
         Ok(queue.download(&sums)?.iter().sum())
     }
 }
