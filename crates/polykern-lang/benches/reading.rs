@@ -82,7 +82,7 @@ unsafe impl GlobalAlloc for Counting {
 static ALLOCATOR: Counting = Counting;
 
 /// The lines, the median of the seconds, and the most bytes in use.
-fn measure(copies: usize) -> (usize, f64, usize) {
+fn measure(copies: usize, only: Option<&str>) -> (usize, f64, usize) {
     let text: String = (0..copies).map(|copy| PART.replace('$', &copy.to_string())).collect();
     let (lines, target) = (text.lines().count(), Target::for_language(Language::Cuda).unwrap());
     let (file, options) =
@@ -93,7 +93,7 @@ fn measure(copies: usize) -> (usize, f64, usize) {
         defines: "",
         options,
         math: MathMode::Standard,
-        only: None,
+        only,
         safe: None,
     };
     let before = IN_USE.load(Relaxed);
@@ -101,7 +101,7 @@ fn measure(copies: usize) -> (usize, f64, usize) {
     let mut seconds = Vec::from_iter((0..11).map(|_| {
         let start = Instant::now();
         let translation = compile(&request, &mut NoFiles, &target).translation.unwrap();
-        assert_eq!(translation.interface.kernels.len(), copies);
+        assert_eq!(translation.interface.kernels.len(), if only.is_some() { 1 } else { copies });
         start.elapsed().as_secs_f64()
     }));
     seconds.sort_by(f64::total_cmp);
@@ -109,18 +109,16 @@ fn measure(copies: usize) -> (usize, f64, usize) {
 }
 
 fn main() {
-    let [small, large] = [500, 5000].map(measure);
-    for (lines, seconds, bytes) in [small, large] {
-        let rate = lines as f64 / seconds;
-        println!(
-            "{lines} lines to CUDA C++: {:.1} ms, {rate:.0} lines a second (goal: 500,000), {} MiB",
-            seconds * 1e3,
-            bytes >> 20
-        );
+    // Either way, all of the text is preprocessed, parsed and checked.
+    for (only, written) in [(Some("move_0"), "one kernel"), (None, "all kernels")] {
+        let [small, large] = [500, 5000].map(|copies| measure(copies, only));
+        for (lines, seconds, bytes) in [small, large] {
+            let (rate, time, size) = (lines as f64 / seconds, seconds * 1e3, bytes >> 20);
+            println!(
+                "{lines} lines read, {written} written: {time:.1} ms, {rate:.0} lines a second, {size} MiB"
+            );
+        }
+        let (time, memory) = (large.1 / small.1, large.2 as f64 / small.2 as f64);
+        println!("  ten times the text: {time:.1}x the time, {memory:.1}x the memory");
     }
-    println!(
-        "ten times the text: {:.1}x the time, {:.1}x the memory",
-        large.1 / small.1,
-        large.2 as f64 / small.2 as f64
-    );
 }
