@@ -27,6 +27,18 @@ DRIVER LANES(INTEGERS) T popcount(T x) {
     return BITS == 64 ? NATIVE(int, "::__popcll", x) : NATIVE(int, "::__popc", (uint)(U)x);
 }
 
+PORTABLE FOR(uint) T native_bit_reverse(T x) {
+    if (!HAS_PTX) {
+        x = x >> 16 | x << 16;
+        x = (x >> 8 & 0x00ff00ffu) | (x & 0x00ff00ffu) << 8;
+        x = (x >> 4 & 0x0f0f0f0fu) | (x & 0x0f0f0f0fu) << 4;
+        x = (x >> 2 & 0x33333333u) | (x & 0x33333333u) << 2;
+        return (x >> 1 & 0x55555555u) | (x & 0x55555555u) << 1;
+    }
+    __asm__("brev.b32 %0, %0;" : "+r"(x));
+    return x;
+}
+
 LANES(INTEGERS) T ctz(T x) { return popcount((U)(~x & ((U)x - 1))); }
 LANES(INTEGERS) T rotate(T x, T by) { return (U)x << ((U)by & (BITS - 1)) | (U)x >> (-(U)by & (BITS - 1)); }
 LANES(char, uchar, short, ushort, int, uint) W upsample(T high, U low) { return (ulong)high << BITS | low; }

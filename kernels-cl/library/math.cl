@@ -157,6 +157,15 @@ DRIVER LANES(float) T native_sqrt(T x) {
     return x;
 }
 
+// One instruction each on NVIDIA's cards, where the forms above spend three more on denormals.
+#define FLUSHING(name, ptx) \
+    PORTABLE FOR(float) T native_##name##_ftz(T x) { \
+        if (!HAS_PTX) return native_##name(x); \
+        __asm__(ptx ".approx.ftz.f32 %0, %0;" : "+f"(x)); \
+        return x; \
+    }
+FLUSHING(log2, "lg2") FLUSHING(recip, "rcp")
+
 WHOLE(float) T half_divide(T x, T y) { return x / y; }
 WHOLE(float) T half_recip(T x) { return 1 / x; }
 WHOLE(float) T half_powr(T x, T y) { return powr(x, y); }

@@ -54,6 +54,7 @@ pub const PRELUDE: &str = concat!(
     include_str!("../prelude/atomics.h"),
     include_str!("../prelude/groups.h"),
     include_str!("../prelude/images.h"),
+    include_str!("../prelude/instructions.h"),
     include_str!("../prelude/nvidia.h"),
     "#ifdef PK_PTX\n",
     without_nan!("char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"),

@@ -78,6 +78,7 @@ PK_ALIKE(clz, [](auto x) { return pk::leading_zeros(x); })
 PK_ALIKE(popcount, [](auto x) { return pk::ones(x); })
 PK_ALIKE(rotate, [](auto x, auto by) { return pk::rotated(x, by); })
 PK_BUILTIN(map, upsample, [](auto high, auto low) { return pk::joined(high, low); })
+PK_INLINE uint native_bit_reverse(uint x) { return __brev(x); }
 
 // Defined only for 24-bit factors, where the full product is the same and no slower.
 namespace pk {

@@ -122,7 +122,19 @@ PK_NATIVE(tan, __tanf)
 
 #ifdef PK_HIP
 #define native_sqrt(...) sqrt(__VA_ARGS__)
+#define native_log2_ftz(x) native_log2(x)
+#define native_recip_ftz(x) native_recip(x)
 #else
+PK_INLINE float native_log2_ftz(float x) {
+    asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+PK_INLINE float native_recip_ftz(float x) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
 PK_FLOAT(native_sqrt, [](float x) {
     asm("sqrt.approx.f32 %0, %0;" : "+f"(x));
     return x;

@@ -221,8 +221,9 @@ fn splits() -> impl Iterator<Item = Probe> {
 /// Their accuracy is the device's own, so this tells only that each is the right function.
 fn natives() -> impl Iterator<Item = Probe> {
     NATIVE.iter().flat_map(|&(name, operands, function)| {
-        let name = format!("native_{name}");
-        [FORMS[0], FORMS[1]].map(|form| {
+        let flushing = ["log2", "recip"].contains(&name).then_some(("_ftz", FORMS[0]));
+        [("", FORMS[0]), ("", FORMS[1])].into_iter().chain(flushing).map(move |(suffix, form)| {
+            let name = format!("native_{name}{suffix}");
             let expect = move |s: &Sample| {
                 let [x, y, _] = s.floats();
                 Expected::Near { value: function(x, y), error: 1e-2 }

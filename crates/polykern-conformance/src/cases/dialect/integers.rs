@@ -56,6 +56,11 @@ pub(super) fn probes() -> Vec<Probe> {
         probes.push(probe(row, Form::of(INT, 1)).within(-4e4..4e4));
         probes.push(probe(row, Form::of(UINT, 4)).within(0.0..16e6));
     }
+    let reversal: (_, _, Function) =
+        ("native_bit_reverse", "native_bit_reverse(x)", |_, [x, ..]| {
+            (x as u32).reverse_bits().into()
+        });
+    probes.push(probe(&reversal, Form::of(UINT, 1)));
     for (high, low, wide, lanes) in [
         (CHAR, UCHAR, SHORT, 4),
         (USHORT, USHORT, UINT, 1),
