@@ -61,7 +61,7 @@ all)
     step conformance "$polykern" conformance --device all
     for folder in tests examples benches; do each $folder; done
     # Only a GPU host has a device that is large enough.
-    each tests qrng.qrng --ignored
+    each tests qrng.qrng --ignored more_than_2_to_the_32
     ;;
 tests | examples | benches) each "$@" ;;
 sanitize)

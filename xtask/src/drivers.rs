@@ -24,7 +24,7 @@ const SIMULATED_TESTS: &[(&str, &str, &str)] = &[
     (
         "polykern-qrng",
         "qrng",
-        "every_shape floats_round a_kernel_draws generated_values integers_are_exact no_probability",
+        "every_shape floats_round a_kernel_draws generated_values integers_are_exact no_probability any_range_of_paths",
     ),
     (
         "polykern-subdiv",

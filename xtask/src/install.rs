@@ -64,6 +64,14 @@ pub(crate) const OCLGRIND: Software = Software {
     zypper: &["oclgrind"],
 };
 
+pub(crate) const QUANTLIB: Software = Software {
+    what: "QuantLib and a C++ compiler, for the reference of Brownian paths",
+    apt: &["libquantlib0-dev", "libboost-dev", "g++"],
+    dnf: &["QuantLib-devel", "boost-devel", "gcc-c++"],
+    pacman: &["quantlib", "boost", "gcc"],
+    zypper: &["QuantLib-devel", "libboost_headers-devel", "gcc-c++"],
+};
+
 pub(crate) const MINGW: Software = Software {
     what: "MinGW's compiler, for the C code of dependencies on Windows",
     apt: &["gcc-mingw-w64-x86-64-win32"],

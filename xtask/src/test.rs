@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail};
 use xshell::cmd;
 
 use crate::cargo::{Workspace, program};
+use crate::install::{QUANTLIB, succeeds};
 use crate::setup;
 
 /// A check that runs with the devices and the CUDA compiler set up.
@@ -22,6 +23,7 @@ const SLOW_CHECKS: &[(&str, Check)] = &[
         crate::piglit::check_all(workspace)
     }),
     ("the MPI example", crate::mpi::check),
+    ("Brownian paths against QuantLib", against_quantlib),
     ("the largest inputs", largest_inputs),
     ("the tests in the checking mode", in_checking_mode),
     ("threads under shuttle", crate::models::with_shuttle),
@@ -92,8 +94,23 @@ fn largest_inputs(workspace: &Workspace) -> Result<()> {
     ["manifest", "subdiv"].into_iter().try_for_each(|test| ignored(workspace, test, "large_"))
 }
 
+fn against_quantlib(workspace: &Workspace) -> Result<()> {
+    let Workspace { sh, scratch, .. } = workspace;
+    let program = sh.create_dir(scratch)?.join("quantlib");
+    let source = "crates/polykern-qrng/tests/qrng/reference/quantlib.cpp";
+    let build = || cmd!(sh, "c++ -O1 -Wall -Wextra {source} -lQuantLib -o {program}");
+    if !succeeds(build()) {
+        QUANTLIB.install(sh)?;
+        build().run()?;
+    }
+    let _program = sh.push_env("POLYKERN_QUANTLIB", &program);
+    ignored(workspace, "qrng", "quantlib::")
+}
+
 fn hostile_kernels(Workspace { sh, .. }: &Workspace) -> Result<()> {
-    crate::models::run_some(|| cmd!(sh, "cargo test --workspace --lib -- --ignored no_proof_hides"))?;
+    crate::models::run_some(|| {
+        cmd!(sh, "cargo test --workspace --lib -- --ignored no_proof_hides")
+    })?;
     let on_devices = cmd!(sh, "cargo run --bin=polykern -- conformance hostile/ --device all");
     Ok(on_devices.env("POLYKERN_HOSTILE_KERNELS", "100").run()?)
 }

@@ -9,6 +9,7 @@ mod number;
 mod options;
 mod output;
 mod safety;
+mod transpose;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

@@ -3,11 +3,13 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use polykern::{Buffer, Device, Pod, Queue, Result, Source, args};
+use polykern::{Buffer, Device, Launcher, Pod, Queue, Result};
 
-use crate::kernels::{Kernels, Value};
+use crate::fill::Filler;
+use crate::kernels::Value;
+use crate::paths::Walker;
 use crate::tiling::Tiling;
-use crate::{Formula, Real, Sequence, invalid, table};
+use crate::{Bridge, Formula, Real, Sequence, invalid, table};
 
 /// Where coordinate d of the i-th of N points in D dimensions goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -39,8 +41,8 @@ pub enum Layout {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Generator {
-    kernels: Kernels,
-    tiling: Tiling,
+    filler: Filler,
+    walker: Walker,
     sequence: Sequence,
     /// The sequence's table for each layout, uploaded on first use.
     tables: Arc<[OnceLock<Buffer<u32>>; 2]>,
@@ -54,11 +56,10 @@ impl Generator {
         Self::with_tiling(device, sequence, Tiling::new(device.info()))
     }
 
-    fn with_tiling(device: &Device, sequence: &Sequence, tiling: Tiling) -> Self {
-        let source = Source::portable("fill.pk", include_str!("../kernels/fill.pk"));
+    pub(crate) fn with_tiling(device: &Device, sequence: &Sequence, tiling: Tiling) -> Self {
         Self {
-            kernels: Kernels::new(device, source.define("SPAN", format!("{}u", tiling.span))),
-            tiling,
+            filler: Filler::new(device, tiling),
+            walker: Walker::new(device, tiling),
             sequence: sequence.clone(),
             tables: Arc::default(),
             layout: Layout::default(),
@@ -106,7 +107,7 @@ impl Generator {
     /// # Errors
     ///
     /// `Invalid` if the range or the length of `out` is otherwise, and those of [`Device::compile`]
-    /// and [`Queue::launch`].
+    /// and [`Queue::run`].
     pub fn integers(&self, queue: &Queue, points: Range<u64>, out: &Buffer<u32>) -> Result<()> {
         self.fill(queue, points, out, Value::Integer)
     }
@@ -141,6 +142,25 @@ impl Generator {
         self.fill(queue, points, out, Value::normal::<T>(self.formula))
     }
 
+    /// Enqueues a Brownian path for each of `points`, made of the values that
+    /// [`normal`](Self::normal) gives.
+    ///
+    /// The sequence has the bridge's [`dimensions`](Bridge::dimensions). Factor f of F at step s
+    /// goes where the layout puts coordinate `s * F + f`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`uniform`](Self::uniform), and `Invalid` if the dimensions differ.
+    pub fn paths<T: Real>(
+        &self,
+        queue: &Queue,
+        bridge: &Bridge,
+        points: Range<u64>,
+        out: &Buffer<T>,
+    ) -> Result<()> {
+        self.walk(queue, bridge, points, out)
+    }
+
     /// The sequence as the functions of [`HEADER`](crate::HEADER) take it. Each call uploads a copy.
     ///
     /// # Errors
@@ -151,41 +171,49 @@ impl Generator {
     }
 
     fn upload_table(&self, layout: Layout) -> Result<Buffer<u32>> {
-        self.kernels.device().queue().upload(&table::build(&self.sequence, layout))
+        self.filler.device().queue().upload(&table::build(&self.sequence, layout))
     }
 
-    fn own_table(&self) -> Result<&Buffer<u32>> {
-        let slot = &self.tables[self.layout as usize];
+    pub(crate) fn own_table(&self, layout: Layout) -> Result<&Buffer<u32>> {
+        let slot = &self.tables[layout as usize];
         match slot.get() {
             Some(table) => Ok(table),
-            None => self.upload_table(self.layout).map(|table| slot.get_or_init(|| table)),
+            None => self.upload_table(layout).map(|table| slot.get_or_init(|| table)),
         }
     }
 
-    fn fill<T: Pod>(
+    pub(crate) fn fill<L: Launcher, T: Pod>(
         &self,
-        queue: &Queue,
+        launcher: L,
         points: Range<u64>,
         out: &Buffer<T>,
         value: Value,
-    ) -> Result<()> {
-        let dimensions = self.sequence.dimensions();
-        let count = count_points(&points, dimensions, out.len())?;
-        let (name, rows, width) = match self.layout {
-            Layout::DimensionMajor => ("dimension_major", dimensions, 1),
-            Layout::PointMajor => ("point_major", 1, dimensions),
-        };
-        let (kernel, table) = (self.kernels.get(value, name)?, self.own_table()?);
-        let (grid, steps) = self.tiling.fill::<T>(value, rows, count, width);
-        let args = args![out, table, dimensions as u32, points.start as u32, count as u64, steps];
-        // SAFETY: `out` holds `count` points, and the table is the one for this kernel and has
-        // these dimensions. No value in the table is used as an index.
-        unsafe { queue.launch(&kernel, grid, args) }
+    ) -> Result<L::Output> {
+        check_points(&points, self.sequence.dimensions(), out.len())?;
+        self.filler.launch(launcher, self, value, points.start as u32, out)
+    }
+
+    pub(crate) fn walk<L: Launcher, T: Real>(
+        &self,
+        launcher: L,
+        bridge: &Bridge,
+        points: Range<u64>,
+        out: &Buffer<T>,
+    ) -> Result<L::Output> {
+        let (needed, dimensions) = (bridge.dimensions(), self.sequence.dimensions());
+        if needed != dimensions {
+            return invalid(format!(
+                "the bridge takes {needed} dimensions, one for each step and factor, \
+                 but the sequence has {dimensions}"
+            ));
+        }
+        check_points(&points, dimensions, out.len())?;
+        self.walker.launch(launcher, self, bridge, points.start as u32, out)
     }
 }
 
-/// The length of a range whose points exist, and fill a buffer of `len` values.
-fn count_points(points: &Range<u64>, dimensions: usize, len: usize) -> Result<usize> {
+/// That the points exist, and fill a buffer of `len` values.
+pub(crate) fn check_points(points: &Range<u64>, dimensions: usize, len: usize) -> Result<()> {
     let Some(count) = points.end.checked_sub(points.start) else {
         return invalid(format!("the range of points {points:?} ends before it starts"));
     };
@@ -201,39 +229,5 @@ fn count_points(points: &Range<u64>, dimensions: usize, len: usize) -> Result<us
             "{count} points in {dimensions} dimensions are {values} values, but the buffer holds {len}"
         ));
     }
-    Ok(len / dimensions)
-}
-
-#[cfg(test)]
-mod tests {
-    use polykern::DeviceKind;
-
-    use super::*;
-
-    #[test]
-    fn either_tiling_covers_more_than_the_largest_grid() -> Result<()> {
-        let sequence = Sequence::niederreiter(7)?.scrambled(1);
-        let (first, count) = (Sequence::PERIOD - 70_001, 70_001);
-        for device in Device::all()? {
-            for kind in [DeviceKind::Gpu, DeviceKind::Cpu] {
-                let mut info = device.info().clone();
-                (info.kind, info.max_groups) = (kind, [3, 2, 1]);
-                let generator = Generator::with_tiling(&device, &sequence, Tiling::new(&info));
-                for layout in [Layout::DimensionMajor, Layout::PointMajor] {
-                    let (queue, points) = (device.queue(), first..Sequence::PERIOD);
-                    let out = queue.zeros(7 * count)?;
-                    generator.with_layout(layout).integers(&queue, points, &out)?;
-                    for (at, integer) in queue.download(&out)?.into_iter().enumerate() {
-                        let (dimension, point) = match layout {
-                            Layout::DimensionMajor => (at / count, at % count),
-                            Layout::PointMajor => (at % 7, at / 7),
-                        };
-                        let expected = sequence.integer(dimension, first + point as u64);
-                        assert_eq!(Some(integer), expected, "{device}, {kind}, {layout:?}, {at}");
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
+    Ok(())
 }

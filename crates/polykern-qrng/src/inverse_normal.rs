@@ -2,7 +2,7 @@
 
 use polykern::{Buffer, Device, Pod, Queue, Result, Source, args};
 
-use crate::kernels::{Kernels, Value};
+use crate::kernels::{Kernels, Value, Variant};
 use crate::tiling::Tiling;
 use crate::{Real, invalid};
 
@@ -32,7 +32,7 @@ pub enum Formula {
 /// ```
 #[derive(Clone, Debug)]
 pub struct InverseNormal {
-    kernels: Kernels,
+    kernels: Kernels<Map>,
     tiling: Tiling,
     formula: Formula,
 }
@@ -43,9 +43,7 @@ impl InverseNormal {
 
     /// Kernels compile on first use, and clones share them.
     pub fn new(device: &Device, formula: Formula) -> Self {
-        let text = include_str!("../kernels/inverse_normal.pk");
-        let source = Source::portable("inverse_normal.pk", text).define("BATCH", Self::BATCH);
-        Self { kernels: Kernels::new(device, source), tiling: Tiling::new(device.info()), formula }
+        Self { kernels: Kernels::new(device), tiling: Tiling::new(device.info()), formula }
     }
 
     /// Enqueues the quantiles of `probabilities`. `out` is as long, and may be the same buffer.
@@ -55,7 +53,7 @@ impl InverseNormal {
     /// # Errors
     ///
     /// `Invalid` if the lengths differ, `Unsupported` for `f64` on a device without it, and those
-    /// of [`Device::compile`] and [`Queue::launch`].
+    /// of [`Device::compile`] and [`Queue::run`].
     pub fn apply<T: Real>(
         &self,
         queue: &Queue,
@@ -91,9 +89,23 @@ impl InverseNormal {
         if count != room {
             return invalid(format!("the input has {count} values, but the output holds {room}"));
         }
-        let kernel = self.kernels.get(Value::normal::<T>(self.formula), name)?;
+        let kernel = self.kernels.get(Map(Value::normal::<T>(self.formula)), name)?;
         let grid = self.tiling.grid(count.div_ceil(Self::BATCH), 1);
-        // SAFETY: both buffers hold `count` values.
-        unsafe { queue.launch(&kernel, grid, args![out, input, count as u64]) }
+        queue.run(&kernel, grid, args![out, input, count as u64])
+    }
+}
+
+/// The variant of `inverse_normal.pk` that makes a kind of value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Map(pub(crate) Value);
+
+impl Variant for Map {
+    fn value(self) -> Value {
+        self.0
+    }
+
+    fn source(self) -> Source {
+        let text = include_str!("../kernels/inverse_normal.pk");
+        self.0.source("inverse_normal.pk", text).define("BATCH", InverseNormal::BATCH)
     }
 }

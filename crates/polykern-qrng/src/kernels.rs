@@ -1,13 +1,15 @@
-//! The kernels' sources, and a module for each kind of value.
+//! The kernels' sources, and a module for each variant.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use polykern::{Capability, Device, Error, ErrorKind, Kernel, Module, Pod, Result, Source};
 
 use crate::Formula;
 
-/// The text of `qrng.h`, which lets a portable kernel draw points with no trip through memory.
+/// The text of `qrng.h`, which lets a portable kernel draw points and paths with no trip through
+/// memory.
 ///
 /// ```
 /// use polykern::{Device, Grid, Source, args};
@@ -40,10 +42,29 @@ impl Real for f32 {}
 impl Real for f64 {}
 
 mod sealed {
-    pub trait Real {}
+    pub trait Real {
+        fn nearest(value: f64) -> Self;
+    }
 
-    impl Real for f32 {}
-    impl Real for f64 {}
+    impl Real for f32 {
+        fn nearest(value: f64) -> Self {
+            value as Self
+        }
+    }
+
+    impl Real for f64 {
+        fn nearest(value: f64) -> Self {
+            value
+        }
+    }
+}
+
+/// The choices that a source is compiled for.
+pub(crate) trait Variant: Copy + Eq + Hash {
+    fn value(self) -> Value;
+
+    /// The source, with all its macros defined.
+    fn source(self) -> Source;
 }
 
 /// What a kernel makes of a coordinate.
@@ -63,12 +84,13 @@ impl Value {
         Self::Normal { is_double: size_of::<T>() == 8, formula }
     }
 
-    fn is_double(self) -> bool {
+    pub(crate) fn is_double(self) -> bool {
         matches!(self, Self::Uniform { is_double: true } | Self::Normal { is_double: true, .. })
     }
 
-    /// Names its type, and the header's functions that make it.
-    fn define(self, source: Source) -> Source {
+    /// A source that has `qrng.h`, and macros for this type and the functions that make it.
+    pub(crate) fn source(self, name: &str, text: &str) -> Source {
+        let source = Source::portable(name, text).header("qrng.h", HEADER);
         let (real, width) = if self.is_double() { ("double", "_f64") } else { ("float", "") };
         match self {
             Self::Integer => source.define("VALUE", "uint").define("FROM_INTEGER", ""),
@@ -86,38 +108,33 @@ impl Value {
     }
 }
 
-/// One source on one device, compiled for each kind of value on first use. Clones share the code.
+/// One source on one device, compiled for each variant on first use. Clones share the code.
 #[derive(Clone, Debug)]
-pub(crate) struct Kernels(Arc<Shared>);
-
-#[derive(Debug)]
-struct Shared {
+pub(crate) struct Kernels<V> {
     device: Device,
-    source: Source,
-    modules: Mutex<HashMap<Value, Module>>,
+    modules: Arc<Mutex<HashMap<V, Module>>>,
 }
 
-impl Kernels {
-    pub(crate) fn new(device: &Device, source: Source) -> Self {
-        let source = source.header("qrng.h", HEADER);
-        Self(Arc::new(Shared { device: device.clone(), source, modules: Mutex::default() }))
+impl<V: Variant> Kernels<V> {
+    pub(crate) fn new(device: &Device) -> Self {
+        Self { device: device.clone(), modules: Arc::default() }
     }
 
     pub(crate) fn device(&self) -> &Device {
-        &self.0.device
+        &self.device
     }
 
-    pub(crate) fn get(&self, value: Value, name: &str) -> Result<Kernel> {
-        let Shared { device, source, modules } = &*self.0;
+    pub(crate) fn get(&self, variant: V, name: &str) -> Result<Kernel> {
+        let Self { device, modules } = self;
         let mut modules = modules.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(module) = modules.get(&value) {
+        if let Some(module) = modules.get(&variant) {
             return module.kernel(name);
         }
-        if value.is_double() && !device.info().has(Capability::Fp64) {
+        if variant.value().is_double() && !device.info().has(Capability::Fp64) {
             let message = format!("{device} has no f64 arithmetic: ask for f32 values");
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
-        let module = device.compile(&value.define(source.clone()))?;
-        modules.entry(value).or_insert(module).kernel(name)
+        let module = device.compile(&variant.source())?;
+        modules.entry(variant).or_insert(module).kernel(name)
     }
 }

@@ -1,4 +1,5 @@
-//! Sobol and Niederreiter points, uniform or normal, on any device that polykern reaches.
+//! Sobol and Niederreiter points, uniform or normal, and Brownian paths made of them, on any device
+//! that polykern reaches.
 //!
 //! ```
 //! use polykern::Device;
@@ -15,22 +16,34 @@
 //! ```
 //!
 //! A [`Sequence`] says which points, and needs no device. A [`Generator`] writes any range of them
-//! to a buffer, [`InverseNormal`] maps a buffer that is already there, and [`HEADER`] lets a kernel
-//! draw points for itself.
+//! to a buffer, or the paths that a [`Bridge`] makes of them. [`InverseNormal`] maps a buffer that is
+//! already there, and [`HEADER`] lets a kernel draw points and paths for itself.
 
+#![forbid(unsafe_code)]
+
+mod bridge;
+mod correlation;
+mod fill;
 mod generator;
 mod inverse_normal;
 mod kernels;
 mod niederreiter;
+mod owen;
+mod paths;
+mod recording;
 mod scramble;
 mod sequence;
 mod sobol;
 mod table;
+#[cfg(test)]
+mod tests;
 mod tiling;
 
+pub use self::bridge::Bridge;
 pub use self::generator::{Generator, Layout};
 pub use self::inverse_normal::{Formula, InverseNormal};
 pub use self::kernels::{HEADER, Real};
+pub use self::recording::Recorded;
 pub use self::sequence::{Order, Sequence};
 
 fn invalid<T>(message: String) -> polykern::Result<T> {

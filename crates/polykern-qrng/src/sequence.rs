@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use polykern::Result;
 
+use crate::owen::Key;
 use crate::{invalid, niederreiter, scramble, sobol};
 
 /// The bits in an index, and in a coordinate.
@@ -48,6 +49,8 @@ pub(crate) struct Dimension {
     pub(crate) directions: Directions,
     /// The coordinate of point 0.
     pub(crate) shift: u32,
+    /// Owen's scramble, which comes after the rest. All dimensions of a sequence have one, or none.
+    pub(crate) key: Option<Key>,
 }
 
 impl Sequence {
@@ -80,7 +83,7 @@ impl Sequence {
         if !(1..=most).contains(&count) {
             return invalid(format!("a sequence has 1 to {most} dimensions, not {count}"));
         }
-        let plain = |(number, directions)| Dimension { number, directions, shift: 0 };
+        let plain = |(number, directions)| Dimension { number, directions, shift: 0, key: None };
         let dimensions = directions(count).into_iter().enumerate().map(plain).collect();
         Ok(Self { dimensions, order: Order::default() })
     }
@@ -99,6 +102,18 @@ impl Sequence {
     pub fn scrambled(&self, seed: u64) -> Self {
         let scrambled = self.dimensions.iter().map(|dimension| scramble::scramble(dimension, seed));
         Self { dimensions: scrambled.collect(), ..*self }
+    }
+
+    /// Randomises the points by Owen's nested scramble, in place of any earlier one of that kind.
+    ///
+    /// An estimate has the variance that [`scrambled`](Self::scrambled) gives it. But its error is
+    /// close to normal, with no rare large ones, so a few seeds measure it better.
+    ///
+    /// A seed gives the same points on every device and in every release.
+    #[must_use]
+    pub fn owen_scrambled(&self, seed: u64) -> Self {
+        let keyed = |plain: &Dimension| Dimension { key: Some(Key::new(plain, seed)), ..*plain };
+        Self { dimensions: self.dimensions.iter().map(keyed).collect(), ..*self }
     }
 
     /// Only these dimensions, with the coordinates that they have here.
@@ -129,12 +144,27 @@ impl Sequence {
     /// such dimension, or if `index` is not below [`PERIOD`](Self::PERIOD).
     pub fn integer(&self, dimension: usize, index: u64) -> Option<u32> {
         let index = u32::try_from(index).ok()?;
-        let Dimension { directions, shift, .. } = self.dimensions.get(dimension)?;
+        let key = self.dimensions.get(dimension)?.key;
+        let linear = self.linear(dimension, index);
+        Some(key.map_or(linear, |key| key.scramble(linear)))
+    }
+
+    /// A coordinate before Owen's scramble.
+    pub(crate) fn linear(&self, dimension: usize, index: u32) -> u32 {
+        let Dimension { directions, shift, .. } = &self.dimensions[dimension];
         let code = match self.order {
             Order::Natural => index,
             Order::Gray => index ^ index >> 1,
         };
-        Some(shift ^ combine(directions, code))
+        shift ^ combine(directions, code)
+    }
+
+    pub(crate) fn key(&self, dimension: usize) -> Option<Key> {
+        self.dimensions[dimension].key
+    }
+
+    pub(crate) fn is_owen(&self) -> bool {
+        self.key(0).is_some()
     }
 }
 

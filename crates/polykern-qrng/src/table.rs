@@ -1,8 +1,9 @@
 //! The table that kernels read, as `qrng.h` describes it.
 //!
-//! A coordinate is an affine function of the index's bits whatever the construction, order and
-//! scramble, so one kind of table serves them all.
+//! Until Owen's scramble, a coordinate is an affine function of the index's bits whatever the
+//! construction and the order, so one kind of table serves them all.
 
+use crate::owen::Key;
 use crate::sequence::BITS;
 use crate::{Layout, Sequence};
 
@@ -27,13 +28,19 @@ pub(crate) fn build(sequence: &Sequence, layout: Layout) -> Vec<u32> {
 }
 
 fn entries(sequence: &Sequence, dimension: usize) -> [u32; ENTRIES] {
-    let integer =
-        |index: u32| sequence.integer(dimension, index.into()).expect("the dimension is in range");
-    let origin = integer(0);
+    let key = sequence.key(dimension);
+    let linear = |index| match (sequence.linear(dimension, index), key) {
+        (integer, None) => integer,
+        (integer, Some(_)) => integer.reverse_bits(),
+    };
+    // A look-up takes one entry for each digit. So only the first digit's hold the origin, and the
+    // key costs no room: the next three hold its halves, which cancel.
+    let (origin, Key { factor, term }) = (linear(0), key.unwrap_or_default());
+    let zeros = [origin, factor, term, factor ^ term, 0, 0, 0, 0];
     std::array::from_fn(|entry| match entry {
-        // A look-up takes one entry for each digit, so only the first digit's hold the origin.
-        0..16 => integer(entry as u32),
-        16..DIGIT_ENTRIES => origin ^ integer((entry as u32 % 16) << (entry / 16 * 4)),
-        _ => origin ^ integer(u32::MAX >> (ENTRIES - 1 - entry)),
+        ..DIGIT_ENTRIES => {
+            zeros[entry / 16] ^ origin ^ linear((entry as u32 % 16) << (entry / 16 * 4))
+        }
+        _ => origin ^ linear(u32::MAX >> (ENTRIES - 1 - entry)),
     })
 }

@@ -26,7 +26,7 @@ pub(crate) enum Command {
     Run(Box<run::Options>),
     /// Check that devices behave as polykern promises
     Conformance(conformance::Options),
-    /// Write quasirandom points to a .npy or CSV file
+    /// Write quasirandom points or Brownian paths to a .npy or CSV file
     Qrng(qrng::Options),
     /// Refine an OBJ mesh into a subdivision surface
     Subdivide(subdivide::Options),

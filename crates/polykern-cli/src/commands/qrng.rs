@@ -7,12 +7,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use polykern::{Buffer, Pod, Queue, Scalar, bytemuck};
-use polykern_qrng::{Formula, Generator, Layout, Order, Sequence};
+use polykern_qrng::{Bridge, Formula, Generator, Layout, Order, Real, Sequence};
 
 use crate::files::{self, Output, Outputs};
 use crate::npy;
 use crate::options::{DeviceOption, Usage};
 use crate::output::{self, Stdout};
+use crate::transpose::Transposer;
 
 /// The most values in memory at once.
 const CHUNK: usize = 1 << 22;
@@ -20,6 +21,7 @@ const CHUNK: usize = 1 << 22;
 const MOST_NIEDERREITER_DIMENSIONS: usize = 12;
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("gaussian").multiple(true))]
 pub(crate) struct Options {
     /// The coordinates in a point, up to 21201
     #[arg(long, value_name = "D")]
@@ -33,21 +35,27 @@ pub(crate) struct Options {
     /// A .npy or .csv file, or - for CSV on stdout
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// The construction [default: sobol, scrambled, for normal values or above 12 dimensions;
-    /// otherwise niederreiter]
+    /// The construction [default: sobol, scrambled, for normal values, paths or above 12
+    /// dimensions; otherwise niederreiter]
     #[arg(long, value_enum)]
     sequence: Option<Construction>,
     /// Take the points in Gray-code order, as GSL and SciPy do
     #[arg(long)]
     gray: bool,
-    /// Randomise the points
+    /// Randomise the points by a linear scramble
     #[arg(long, value_name = "SEED")]
     scramble: Option<u64>,
+    /// Randomise the points by Owen's nested scramble
+    #[arg(long, value_name = "SEED", conflicts_with = "scramble")]
+    owen: Option<u64>,
     /// Write standard normal values instead of uniform ones
-    #[arg(long)]
+    #[arg(long, group = "gaussian")]
     normal: bool,
+    /// Write Brownian paths at the times 1/D, 2/D, ... 1, built by the bridge
+    #[arg(long, group = "gaussian")]
+    bridge: bool,
     /// Make the normal values by Moro's formula
-    #[arg(long, requires = "normal")]
+    #[arg(long, requires = "gaussian")]
     moro: bool,
     /// The type of the values; u32 is the coordinate times 2^32
     #[arg(long = "type", value_name = "TYPE", value_enum, default_value_t = Number::F32)]
@@ -75,15 +83,30 @@ enum Number {
 /// One of the generator's methods that fill a buffer.
 type Fill<T> = fn(&Generator, &Queue, Range<u64>, &Buffer<T>) -> polykern::Result<()>;
 
+/// Takes the next values of the file.
+type Take<'a, T> = &'a mut dyn FnMut(&[T]) -> Result<()>;
+
 impl Options {
     pub(crate) fn run(self, out: &mut Stdout) -> Result<()> {
-        match (self.number, self.normal) {
-            (Number::F32, false) => self.write::<f32>(out, Scalar::F32, Generator::uniform),
-            (Number::F32, true) => self.write::<f32>(out, Scalar::F32, Generator::normal),
-            (Number::F64, false) => self.write::<f64>(out, Scalar::F64, Generator::uniform),
-            (Number::F64, true) => self.write::<f64>(out, Scalar::F64, Generator::normal),
-            (Number::U32, false) => self.write(out, Scalar::U32, Generator::integers),
-            (Number::U32, true) => bail!(Usage("normal values need --type f32 or f64".into())),
+        match self.number {
+            Number::F32 => self.write::<f32>(out, Scalar::F32, self.fill()),
+            Number::F64 => self.write::<f64>(out, Scalar::F64, self.fill()),
+            Number::U32 if self.bridge => bail!(Usage("paths need --type f32 or f64".into())),
+            Number::U32 if self.normal => {
+                bail!(Usage("normal values need --type f32 or f64".into()))
+            }
+            Number::U32 => self.write(out, Scalar::U32, Generator::integers),
+        }
+    }
+
+    fn fill<T: Real>(&self) -> Fill<T> {
+        match self {
+            Self { bridge: true, .. } => |generator, queue, points, out| {
+                let bridge = Bridge::even(generator.sequence().dimensions(), 1.0)?;
+                generator.paths(queue, &bridge, points, out)
+            },
+            Self { normal: true, .. } => Generator::normal,
+            _ => Generator::uniform,
         }
     }
 
@@ -100,7 +123,7 @@ impl Options {
 
         let as_csv = |out: &mut dyn Write| {
             let mut row_ends = (1..=shape[1]).map(|column| column == shape[1]).cycle();
-            self.generate(&queue, &sequence, fill, |values| {
+            self.generate(&queue, &sequence, fill, &mut |values| {
                 for (value, ends_row) in values.iter().zip(&mut row_ends) {
                     write!(out, "{value:?}{}", if ends_row { '\n' } else { ',' })?;
                 }
@@ -110,7 +133,7 @@ impl Options {
         let as_npy = |out: &mut dyn Write| {
             let dtype = npy::dtype_of(scalar).expect("NumPy has these types");
             npy::Header { dtype, shape: shape.into() }.write(out)?;
-            self.generate(&queue, &sequence, fill, |values| {
+            self.generate(&queue, &sequence, fill, &mut |values| {
                 Ok(out.write_all(bytemuck::cast_slice(values))?)
             })
         };
@@ -132,7 +155,8 @@ impl Options {
 
     fn sequence(&self) -> Result<Sequence> {
         // Point 0 of an unscrambled sequence is the origin, and so far out in every normal tail.
-        let needs_scramble = self.normal || self.dimensions > MOST_NIEDERREITER_DIMENSIONS;
+        let needs_scramble =
+            self.normal || self.bridge || self.dimensions > MOST_NIEDERREITER_DIMENSIONS;
         let (construction, seed) = match self.sequence {
             Some(named) => (named, self.scramble),
             None if needs_scramble => (Construction::Sobol, self.scramble.or(Some(0))),
@@ -143,7 +167,11 @@ impl Options {
             Construction::Sobol => Sequence::sobol(self.dimensions)?,
         };
         let ordered = plain.with_order(if self.gray { Order::Gray } else { Order::Natural });
-        Ok(seed.map_or_else(|| ordered.clone(), |seed| ordered.scrambled(seed)))
+        Ok(match (self.owen, seed) {
+            (Some(seed), _) => ordered.owen_scrambled(seed),
+            (None, Some(seed)) => ordered.scrambled(seed),
+            (None, None) => ordered,
+        })
     }
 
     /// Hands over all the values in the file's order, a chunk at a time.
@@ -152,15 +180,32 @@ impl Options {
         queue: &Queue,
         sequence: &Sequence,
         fill: Fill<T>,
-        mut take: impl FnMut(&[T]) -> Result<()>,
+        take: Take<'_, T>,
+    ) -> Result<()> {
+        // A path needs all its dimensions at once, so the chunks of paths are columns of the file.
+        let has_chunks = self.count * self.dimensions as u64 > CHUNK as u64;
+        if !self.bridge || self.point_major || !has_chunks {
+            return self.in_chunks(queue, sequence, fill, take);
+        }
+        let mut transposer = Transposer::beside(&self.output, self.dimensions)?;
+        self.in_chunks(queue, sequence, fill, &mut |columns| transposer.push(columns))?;
+        transposer.rows(take)
+    }
+
+    fn in_chunks<T: Pod>(
+        &self,
+        queue: &Queue,
+        sequence: &Sequence,
+        fill: Fill<T>,
+        take: Take<'_, T>,
     ) -> Result<()> {
         let generator = Generator::new(queue.device(), sequence)
             .with_layout(if self.point_major { Layout::PointMajor } else { Layout::DimensionMajor })
             .with_formula(if self.moro { Formula::Moro } else { Formula::Minimax });
 
-        // A chunk is whole rows of the file, or part of one.
+        // Other than of paths, a chunk is whole rows of the file, or part of one.
         let Self { dimensions, first, count, .. } = *self;
-        let chunk_dimensions = match self.point_major {
+        let chunk_dimensions = match self.point_major || self.bridge {
             true => dimensions,
             false => ((CHUNK as u64 / count.max(1)) as usize).clamp(1, dimensions),
         };

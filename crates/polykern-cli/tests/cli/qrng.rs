@@ -3,7 +3,7 @@
 use std::fs;
 
 use npyz::NpyFile;
-use polykern_qrng::Sequence;
+use polykern_qrng::{HEADER, Sequence};
 
 use crate::harness::{Folder, devices};
 
@@ -76,6 +76,61 @@ fn the_default_normal_values_price_an_asian_option() {
 }
 
 #[test]
+fn owen_gives_the_librarys_points() {
+    let folder = Folder::new();
+    folder.stdout("qrng --dimensions 20 --count 9 --owen 5 --type u32 -o x.npy");
+    let sequence = Sequence::sobol(20).unwrap().owen_scrambled(5);
+    let expected = (0..180).map(|at| sequence.integer(at / 9, at as u64 % 9).unwrap());
+    assert_eq!(load(&folder, "x.npy"), (vec![20, 9], Vec::from_iter(expected)));
+}
+
+#[test]
+fn the_bridge_joins_the_normal_values_up_to_time_1() {
+    let folder = Folder::new();
+    let line = "qrng --dimensions 4 --count 5 --owen 3 --type f64 --point-major";
+    folder.stdout(&format!("{line} --normal -o normals.npy"));
+    folder.stdout(&format!("{line} --bridge -o paths.npy"));
+    let ((_, normals), (shape, paths)) =
+        (load::<f64>(&folder, "normals.npy"), load::<f64>(&folder, "paths.npy"));
+    assert_eq!(shape, [5, 4]);
+    for (z, path) in normals.chunks(4).zip(paths.chunks(4)) {
+        let (half, quarter) = (z[0] / 2.0 + z[1] / 2.0, 0.125f64.sqrt());
+        let exact = [half / 2.0 + quarter * z[2], half, (half + z[0]) / 2.0 + quarter * z[3], z[0]];
+        assert!(path.iter().zip(exact).all(|(w, exact)| (w - exact).abs() < 1e-14), "{path:?}");
+    }
+}
+
+#[test]
+fn paths_of_several_chunks_come_out_in_rows() {
+    const COUNT: usize = 1_500_001;
+    let folder = Folder::new();
+    let line = format!("qrng --dimensions 3 --first 77 --count {COUNT} --bridge");
+    folder.stdout(&format!("{line} -o rows.npy"));
+    folder.stdout(&format!("{line} --point-major -o paths.npy"));
+    let ((shape, rows), (_, paths)) =
+        (load::<f32>(&folder, "rows.npy"), load::<f32>(&folder, "paths.npy"));
+    assert_eq!(shape, [3, COUNT as u64]);
+    for (at, value) in rows.into_iter().enumerate() {
+        assert!((value - paths[at % COUNT * 3 + at / COUNT]).abs() < 1e-6, "{at}");
+    }
+    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 2);
+}
+
+/// Inline PTX in the header would leave it none there, which no test on a CPU notices.
+#[test]
+fn a_kernel_on_the_header_has_a_safe_form_on_cuda() {
+    let folder = Folder::new();
+    folder.write("qrng.h", HEADER);
+    folder.write(
+        "k.pk",
+        "#include \"qrng.h\"
+         KERNEL void k(GLOBAL float* x, GLOBAL const uint* table) { *x = qrng_normal(qrng_integer(table, 0, 9)); }",
+    );
+    let description = folder.stdout("inspect k.pk --target sm_90");
+    assert!(description.contains("yes, with no check"), "{description}");
+}
+
+#[test]
 fn only_a_sequence_that_is_not_named_is_chosen_and_scrambled() {
     let folder = Folder::new();
     let points = |options: &str| folder.stdout(&format!("qrng --count 4 -o - {options}"));
@@ -86,6 +141,9 @@ fn only_a_sequence_that_is_not_named_is_chosen_and_scrambled() {
         ("--dimensions 13 --type u32 --gray", "--sequence sobol --scramble 0"),
         ("--dimensions 3 --normal", "--sequence sobol --scramble 0"),
         ("--dimensions 3 --normal --scramble 7", "--sequence sobol"),
+        ("--dimensions 3 --owen 7", "--sequence niederreiter"),
+        ("--dimensions 3 --normal --owen 7", "--sequence sobol"),
+        ("--dimensions 3 --bridge", "--sequence sobol --scramble 0 --normal"),
     ] {
         assert_eq!(points(options), points(&format!("{options} {meaning}")), "{options}");
     }
@@ -141,6 +199,8 @@ fn a_refusal_keeps_the_old_file() {
         ("--dimensions 3 --count 2 -o x.npy --device all", 2, "uses one device"),
         ("--dimensions 3 --count 2 -o x.npy --normal --type u32", 2, "need --type f32 or f64"),
         ("--dimensions 3 --count 2 -o x.npy --moro", 2, "--normal"),
+        ("--dimensions 3 --count 2 -o x.npy --bridge --type u32", 2, "paths need --type f32"),
+        ("--dimensions 3 --count 2 -o x.npy --owen 1 --scramble 2", 2, "cannot be used with"),
     ] {
         folder.refuses(&format!("qrng {options}"), code, expected);
         assert_eq!(fs::read(folder.path("x.npy")).unwrap(), b"old");

@@ -1,19 +1,20 @@
 //! GSL's generators, opened at run time.
 
 use std::ffi::{c_int, c_uint, c_void};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
 use polykern_qrng::{Order, Sequence};
 
-use crate::{Peer, check, median};
+use crate::{check, median};
 
 type Opaque = *mut c_void;
 
 /// Times `gsl_qrng_niederreiter_2` in 3 dimensions, as it is meant to be used: on one thread, a
 /// point a call, into doubles. Its rate is steady, so an eighth of the points stands for all.
-pub(crate) fn time(count: usize) -> Result<Peer> {
+/// Gives the times of uniform and of normal values.
+pub(crate) fn time(count: usize) -> Result<[Duration; 2]> {
     let names = [libloading::library_filename("gsl"), "libgsl.so.28".into(), "libgsl.so.27".into()];
     let sequence = Sequence::niederreiter(3)?.with_order(Order::Gray);
     let mut points = vec![[0.0; 3]; count / 8];
@@ -47,14 +48,10 @@ pub(crate) fn time(count: usize) -> Result<Peer> {
                 Ok(time)
             })?;
             for (index, point) in points.iter().enumerate().step_by(1009) {
-                check(point[2], is_normal, sequence.integer(2, index as u64))?;
+                check::value(point[2], is_normal, sequence.integer(2, index as u64))?;
             }
             anyhow::Ok(time * 8)
         };
-        Ok(Peer {
-            name: "GSL, in doubles on one thread",
-            uniform: time(false)?,
-            normal: time(true)?,
-        })
+        Ok([time(false)?, time(true)?])
     }
 }

@@ -1,6 +1,8 @@
 //! Prices a European option with Sobol points and with pseudo-random numbers, and prints how fast
 //! each approaches Black and Scholes's price. Given a path, it also draws that there as an SVG.
 
+#![forbid(unsafe_code)]
+
 mod plot;
 mod pricing;
 

@@ -1,4 +1,4 @@
-// The same in plain OpenCL C, where the host cannot write a global, and the table is an argument.
+// Plain OpenCL C. The group's y is the dimension, and its x strides over the points.
 
 #include "formulas.h"
 

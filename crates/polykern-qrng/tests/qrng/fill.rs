@@ -18,19 +18,22 @@ fn shapes() -> impl Iterator<Item = (usize, Range<u64>)> {
 
 #[test]
 fn every_shape_holds_the_sequences_own_points() -> Result<()> {
-    for (dimensions, points) in shapes() {
-        let sequence = Sequence::niederreiter(dimensions)?.with_order(Order::Gray).scrambled(3);
+    for ((dimensions, points), is_owen) in shapes().flat_map(|it| [(it.clone(), false), (it, true)])
+    {
+        let linear = Sequence::niederreiter(dimensions)?.with_order(Order::Gray).scrambled(3);
+        let sequence = if is_owen { linear.owen_scrambled(4) } else { linear };
         for layout in LAYOUTS {
             let integers = expected(&sequence, points.clone(), layout);
             let doubles: Vec<_> = integers.iter().copied().map(probability).collect();
             let len = integers.len();
             for rig in rigs() {
-                let case = format!("{}, {dimensions} x {points:?}, {layout:?}", rig.device);
+                let case =
+                    format!("{}, {dimensions} x {points:?}, {layout:?}, {is_owen}", rig.device);
                 let generator = rig.generator(&sequence).with_layout(layout);
                 let drawn = rig.draw(&generator, Generator::integers, points.clone(), len);
                 assert!(drawn == integers, "{case}");
                 // A packet holds half as many doubles.
-                if rig.has_f64() {
+                if rig.has_f64() && !is_owen {
                     let drawn =
                         rig.draw::<f64>(&generator, Generator::uniform, points.clone(), len);
                     assert!(drawn == doubles, "{case}");

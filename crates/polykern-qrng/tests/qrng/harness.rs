@@ -32,9 +32,6 @@ pub(crate) fn rigs() -> &'static [Rig] {
     &RIGS
 }
 
-/// One of the generator's methods that fill a buffer.
-pub(crate) type Fill<T> = fn(&Generator, &Queue, Range<u64>, &Buffer<T>) -> Result<()>;
-
 impl Rig {
     pub(crate) fn generator(&self, sequence: &Sequence) -> Generator {
         self.generator.with_sequence(sequence)
@@ -52,7 +49,7 @@ impl Rig {
     pub(crate) fn draw<T: Pod>(
         &self,
         generator: &Generator,
-        fill: Fill<T>,
+        fill: impl Fn(&Generator, &Queue, Range<u64>, &Buffer<T>) -> Result<()>,
         points: Range<u64>,
         len: usize,
     ) -> Vec<T> {
@@ -91,6 +88,12 @@ pub(crate) fn expected(sequence: &Sequence, points: Range<u64>, layout: Layout) 
         sequence.integer(dimension, points.start + point as u64).unwrap()
     };
     (0..count * dimensions).map(value).collect()
+}
+
+/// The normal values of one point.
+pub(crate) fn normals(sequence: &Sequence, index: u64) -> Vec<f64> {
+    let integers = expected(sequence, index..index + 1, Layout::PointMajor);
+    integers.into_iter().map(probability).map(ndtri).collect()
 }
 
 /// The uniform value of an integer.

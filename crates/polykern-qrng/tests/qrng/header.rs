@@ -33,10 +33,7 @@ fn a_kernel_draws_the_same_points_and_can_be_deterministic() -> Result<()> {
         let table = rig.generator(&sequence).with_layout(Layout::PointMajor).table()?;
         let queue = rig.device.queue();
         let (drawn, normals) = (queue.zeros::<u32>(5000)?, queue.zeros::<f32>(5000)?);
-        // SAFETY: the table has five dimensions, and both buffers hold `count` values of each.
-        unsafe {
-            queue.launch(&draw, Grid::exact(5), args![&drawn, &normals, &table, first, count])
-        }?;
+        queue.run(&draw, Grid::exact(5), args![&drawn, &normals, &table, first, count])?;
 
         assert!(queue.download(&drawn)? == integers, "{}", rig.device);
         let normals = queue.download(&normals)?;
@@ -46,5 +43,38 @@ fn a_kernel_draws_the_same_points_and_can_be_deterministic() -> Result<()> {
         deterministic.extend(is_deterministic.then_some(normals));
     }
     assert!(deterministic.windows(2).all(|pair| pair[0] == pair[1]));
+    Ok(())
+}
+
+#[test]
+fn a_kernel_draws_owens_points_from_a_table_or_a_seed() -> Result<()> {
+    let text = r#"
+        #include "qrng.h"
+        KERNEL void draw(GLOBAL uint* out, GLOBAL const uint* plain, GLOBAL const uint* nested, ulong seed) {
+            uint dimension = get_global_id(0) / 100, index = get_global_id(0) % 100;
+            out += 3 * get_global_id(0);
+            out[0] = qrng_integer(nested, dimension, index);
+            out[1] = qrng_next(nested, dimension, index - 1, qrng_integer(nested, dimension, index - 1));
+            out[2] = qrng_owen(qrng_integer(plain, dimension, index), dimension, seed);
+        }"#;
+    let (plain, seed) = (Sequence::sobol(5)?, u64::MAX - 5);
+    let nested = plain.owen_scrambled(seed);
+    let integers = expected(&nested, 0..100, Layout::DimensionMajor);
+    let thrice = Vec::from_iter(integers.into_iter().flat_map(|integer| [integer; 3]));
+    for rig in rigs() {
+        let queue = rig.device.queue();
+        let tables = [rig.generator(&plain).table()?, rig.generator(&nested).table()?];
+        // A compiler's own macro sends the whole file to that compiler, behind the prelude.
+        for start in ["", "#ifdef __CUDACC__\n#endif\n"] {
+            let source = Source::portable("owen.pk", [start, text].concat());
+            let draw = rig.device.compile(&source.header("qrng.h", HEADER))?.kernel("draw")?;
+            let out = queue.zeros::<u32>(1500)?;
+            // SAFETY: both tables have five dimensions, and `out` has three values for each item.
+            unsafe {
+                queue.launch(&draw, Grid::exact(500), args![&out, &tables[0], &tables[1], seed])
+            }?;
+            assert!(queue.download(&out)? == thrice, "{}, {start}", rig.device);
+        }
+    }
     Ok(())
 }

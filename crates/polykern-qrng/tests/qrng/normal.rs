@@ -150,8 +150,7 @@ fn no_input_is_further_than_3e_6() -> Result<()> {
         let (stride, groups) =
             if device.info().kind == DeviceKind::Gpu { (1u32, 4096) } else { (4099, 8) };
         let errors = queue.zeros::<f32>(3)?;
-        // SAFETY: the kernel touches three errors.
-        unsafe { queue.launch(&sweep, Grid::groups(groups, 128), args![&errors, stride]) }?;
+        queue.run(&sweep, Grid::groups(groups, 128), args![&errors, stride])?;
         let errors = queue.download(&errors)?;
         println!("{device}: integers, Moro's integers and floats are off by at most {errors:?}");
         assert!(errors.iter().all(|error| (1e-7..3e-6).contains(error)), "{device}: {errors:?}");

@@ -113,7 +113,13 @@ fn every_aligned_block_is_a_net() -> Result<()> {
         (Sequence::sobol(3)?, 1),
     ] {
         let dimensions = plain.dimensions();
-        for sequence in [plain.clone(), plain.with_order(Order::Gray), plain.scrambled(7)] {
+        for sequence in [
+            plain.clone(),
+            plain.with_order(Order::Gray),
+            plain.scrambled(7),
+            plain.owen_scrambled(7),
+            plain.with_order(Order::Gray).scrambled(1).owen_scrambled(2),
+        ] {
             for (rig, first) in rigs().iter().flat_map(|rig| [(rig, 0), (rig, PERIOD - 3072)]) {
                 let points = rig.integers(&sequence, first..first + 1024);
                 assert!(is_net(&points, dimensions, t), "{}, {sequence:?}, {first}", rig.device);
@@ -169,6 +175,15 @@ fn a_seed_keeps_its_points() -> Result<()> {
     assert_eq!(
         digest((0..9).map(|d| scrambled.integer(d, 0xDEAD_BEEF).unwrap())),
         18334744394972585048
+    );
+
+    let nested = plain.owen_scrambled(42);
+    assert_eq!(nested.select(4..7)?, plain.select(4..7)?.owen_scrambled(42));
+    assert_eq!(nested, plain.owen_scrambled(43).owen_scrambled(42));
+    assert_ne!(nested, plain.owen_scrambled(43));
+    assert_eq!(
+        digest((0..9).map(|d| nested.integer(d, 0xDEAD_BEEF).unwrap())),
+        14697165396094019383
     );
     Ok(())
 }
