@@ -15,8 +15,9 @@
 #endif
 
 typedef struct {
-    double normals[RING];
-    uint integers[RING];
+    // A tail's integer, and its place among the normal values.
+    uint2 ring[RING];
+    double normals[GROUP * COUNT];
     uint gathered;
 } Tails;
 
@@ -27,37 +28,47 @@ QRNG_INLINE void clear_tails(LOCAL_PTR Tails* tails) {
 
 QRNG_INLINE bool is_in_tail(uint integer) { return integer - CENTRE > 0u - 2 * CENTRE; }
 
+// Divides, without the branch that `/` has for extreme operands. Before its last rounding the
+// quotient has over 100 right bits.
+QRNG_INLINE double quantile_of(double2 ratio, double p) {
+    const uint REBIAS = (1023 - 127) << 20;
+    float rough = native_recip_ftz(as_float((as_uint2(ratio.y).y - REBIAS) << 3));
+    double inverse = as_double(make_uint2(0u, (as_uint(rough) >> 3) + REBIAS));
+    double error = fma(-ratio.y, inverse, 1.0);
+    inverse = fma(inverse, fma(error, error, error), inverse);
+    double size = ratio.x * inverse;
+    return copysign(fma(fma(-ratio.y, size, ratio.x), inverse, size), p - 0.5);
+}
+
 // `done` counts the tails of the group's earlier calls.
 QRNG_INLINE void group_normals(double* normals, const uint* integers, LOCAL_PTR Tails* tails, uint* done) {
-    uint own = 0;
+    uint own = 0, item = get_local_id(0);
 #pragma unroll
     for (uint i = 0; i < COUNT; i++) own += is_in_tail(integers[i]);
-    uint first = atomic_add(&tails->gathered, own);
+    uint slot = atomic_add(&tails->gathered, own);
 #pragma unroll
-    for (uint i = 0, slot = first; i < COUNT; i++) {
-        if (is_in_tail(integers[i])) tails->integers[slot++ % RING] = integers[i];
+    for (uint i = 0; i < COUNT; i++) {
+        if (is_in_tail(integers[i])) tails->ring[slot % RING] = make_uint2(integers[i], i * GROUP + item);
+        slot += is_in_tail(integers[i]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
     uint count = min(tails->gathered - *done, RING);
-    for (uint i = get_local_id(0); i < count; i += GROUP) {
-        uint slot = (*done + i) % RING;
-        double p = qrng_uniform_f64(tails->integers[slot]);
-        double2 ratio = qrng_wichura_tail(p);
-        tails->normals[slot] = copysign(ratio.x / ratio.y, p - 0.5);
+    for (uint i = item; i < count; i += GROUP) {
+        uint2 tail = tails->ring[(*done + i) % RING];
+        double p = qrng_uniform_f64(tail.x);
+        tails->normals[min(tail.y, GROUP * COUNT - 1)] = quantile_of(qrng_wichura_tail(p), p);
     }
     *done += count;
-
-    // A division branches, so with those last the polynomials share their constants.
-    double2 ratios[COUNT];
 #pragma unroll
-    for (uint i = 0; i < COUNT; i++) ratios[i] = qrng_wichura_centre(integers[i] * 0x1p-32);
-#pragma unroll
-    for (uint i = 0; i < COUNT; i++) normals[i] = copysign(ratios[i].x / ratios[i].y, integers[i] * 0x1p-32 - 0.5);
+    for (uint i = 0; i < COUNT; i++) {
+        double p = integers[i] * 0x1p-32;
+        normals[i] = quantile_of(qrng_wichura_centre(p), p);
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
 
 #pragma unroll
-    for (uint i = 0, slot = first; i < COUNT; i++) {
-        if (is_in_tail(integers[i])) normals[i] = tails->normals[slot++ % RING];
+    for (uint i = 0; i < COUNT; i++) {
+        if (is_in_tail(integers[i])) normals[i] = tails->normals[i * GROUP + item];
     }
 }

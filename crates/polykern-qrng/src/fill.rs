@@ -9,7 +9,7 @@ use crate::{Formula, Generator, Layout};
 /// The bytes that a work item writes in one step.
 const PACKET: usize = 16;
 /// The local memory that `tails.h` takes, and a little more.
-const TAILS_BYTES: usize = 13 << 10;
+const TAILS_BYTES: usize = 15 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Fill {

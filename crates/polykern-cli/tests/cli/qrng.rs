@@ -104,6 +104,8 @@ fn the_bridge_joins_the_normal_values_up_to_time_1() {
 fn paths_of_several_chunks_come_out_in_rows() {
     const COUNT: usize = 1_500_001;
     let folder = Folder::new();
+    let files = || fs::read_dir(folder.path("")).unwrap().count();
+    let before = files();
     let line = format!("qrng --dimensions 3 --first 77 --count {COUNT} --bridge");
     folder.stdout(&format!("{line} -o rows.npy"));
     folder.stdout(&format!("{line} --point-major -o paths.npy"));
@@ -113,7 +115,7 @@ fn paths_of_several_chunks_come_out_in_rows() {
     for (at, value) in rows.into_iter().enumerate() {
         assert!((value - paths[at % COUNT * 3 + at / COUNT]).abs() < 1e-6, "{at}");
     }
-    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 2);
+    assert_eq!(files(), before + 2, "no temporary file is left");
 }
 
 /// Inline PTX in the header would leave it none there, which no test on a CPU notices.
