@@ -2,14 +2,13 @@
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
-use std::num::NonZero;
 use std::ops::Range;
 use std::ptr::null;
 use std::sync::{LazyLock, Mutex, PoisonError};
-use std::thread;
 
 use opencl_sys::{cl_command_queue, cl_event, cl_mem};
 use polykern_core::Result;
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use crate::api::call;
 
@@ -74,11 +73,13 @@ fn fill(target: &mut [MaybeUninit<u8>], pattern: &[u8]) {
     const BYTES_PER_THREAD: usize = 2 << 20;
     /// A longer `memcpy` takes another way, which is a third slower on AMD's processors.
     const STAMP_SIZE: usize = 384;
-    static CORES: LazyLock<usize> =
-        LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
+    /// New threads take milliseconds to spread over the cores.
+    static HELPERS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+        ThreadPoolBuilder::new().thread_name(|index| format!("polykern-fill-{index}")).build().ok()
+    });
 
     let stamp = pattern.repeat(target.len().min(STAMP_SIZE).div_ceil(pattern.len()));
-    let threads = CORES.min(target.len() / BYTES_PER_THREAD);
+    let threads = target.len() / BYTES_PER_THREAD;
     let parts = Mutex::new(target.chunks_mut(BYTES_PER_THREAD / stamp.len() * stamp.len()));
     let next = || parts.lock().unwrap_or_else(PoisonError::into_inner).next();
     let work = || {
@@ -89,9 +90,9 @@ fn fill(target: &mut [MaybeUninit<u8>], pattern: &[u8]) {
             };
         }
     };
-    thread::scope(|scope| {
-        // A thread that cannot start leaves its share to the others.
-        (1..threads).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
+    let Some(helpers) = (threads > 1).then(|| HELPERS.as_ref()).flatten() else { return work() };
+    helpers.in_place_scope(|scope| {
+        (1..threads.min(helpers.current_num_threads())).for_each(|_| scope.spawn(|_| work()));
         work();
     });
 }

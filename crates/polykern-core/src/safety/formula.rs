@@ -2,6 +2,7 @@
 
 /// A number that is known when a kernel is launched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
 pub enum Input {
     /// An integer in an argument that is passed by value.
     #[expect(missing_docs, reason = "the offset and the size are in bytes")]
@@ -23,11 +24,19 @@ pub enum Input {
 impl Input {
     /// No length and no global id of a safe launch is above this.
     pub const LIMIT: i64 = 1 << 48;
+
+    /// The integer that a [`Value`](Self::Value) is, from each argument's bytes, if it fits.
+    #[inline(always)]
+    pub fn read<'a>(self, bytes_of: impl FnOnce(usize) -> Option<&'a [u8]>) -> Option<i64> {
+        let Self::Value { argument, offset, size, is_signed } = self else { return None };
+        integer(bytes_of(argument.into())?.get(offset.into()..)?, size, is_signed)
+    }
 }
 
 /// One step of a [`Formula`], on the results of earlier ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the names are those of arithmetic")]
+#[repr(u8)]
 pub enum Operation {
     Input(Input),
     Constant(i64),
@@ -42,6 +51,18 @@ pub enum Operation {
 }
 
 impl Operation {
+    /// The same, on the results with other numbers.
+    pub fn renumbered(self, new: impl Fn(u32) -> Option<u32>) -> Option<Self> {
+        Some(match self {
+            Self::Input(_) | Self::Constant(_) => self,
+            Self::Sum(a, factor, b) => Self::Sum(new(a)?, factor, new(b)?),
+            Self::Product(a, b) => Self::Product(new(a)?, new(b)?),
+            Self::Quotient(a, b) => Self::Quotient(new(a)?, new(b)?),
+            Self::Least(a, b) => Self::Least(new(a)?, new(b)?),
+            Self::Power(a) => Self::Power(new(a)?),
+        })
+    }
+
     /// `None` is an overflow, or an input that does not fit.
     #[inline(always)]
     pub fn evaluate(self, earlier: &[i64], input: impl Fn(Input) -> Option<i64>) -> Option<i64> {
@@ -81,5 +102,40 @@ impl Formula {
         };
         self.operations.iter().all(evaluate)
             && self.margins.iter().all(|&at| results.get(at as usize) >= Some(&0))
+    }
+}
+
+/// The integer of `size` bytes that `bytes` start with.
+#[inline(always)]
+fn integer(bytes: &[u8], size: u8, is_signed: bool) -> Option<i64> {
+    macro_rules! read {
+        ($integer:ty) => {
+            <$integer>::from_ne_bytes(*bytes.first_chunk()?)
+        };
+    }
+    Some(match (size, is_signed) {
+        (4, false) => read!(u32).into(),
+        (4, true) => read!(i32).into(),
+        (8, false) => read!(u64).try_into().ok()?,
+        (8, true) => read!(i64),
+        (2, false) => read!(u16).into(),
+        (2, true) => read!(i16).into(),
+        (1, false) => read!(u8).into(),
+        (1, true) => read!(i8).into(),
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::integer;
+
+    #[test]
+    fn an_integer_keeps_its_value_or_has_none() {
+        let ones = [0xff; 8];
+        assert_eq!([1, 2, 4, 8].map(|size| integer(&ones, size, true)), [Some(-1); 4]);
+        let unsigned = [Some(0xff), Some(0xffff), Some(0xffff_ffff), None];
+        assert_eq!([1, 2, 4, 8].map(|size| integer(&ones, size, false)), unsigned);
+        assert_eq!([integer(&ones[..3], 4, true), integer(&ones, 3, true)], [None; 2]);
     }
 }

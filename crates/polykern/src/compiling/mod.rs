@@ -10,6 +10,7 @@ mod parameter;
 mod safe_forms;
 mod safe_kernel;
 mod safety;
+mod worksheet;
 
 pub use self::compiler::Compiler;
 pub(crate) use self::element::{Element, Key};
@@ -21,3 +22,4 @@ pub use self::parameter::ArgName;
 pub(crate) use self::parameter::Parameter;
 pub(crate) use self::safe_kernel::SafeKernel;
 pub use self::safety::{KeptCheck, Safety};
+pub(crate) use self::worksheet::{Numbers, Worksheet};

@@ -6,8 +6,10 @@ use polykern_core::bail;
 use polykern_core::safety::{Formula, Input, SafeForm};
 use polykern_source::visible_signature;
 
+use super::Worksheet;
 use super::kernel::KernelState;
 use super::{Kernel, Module, find_kernel};
+use crate::memory::Region;
 use crate::ordering::Checklist;
 use crate::{ArgInfo, ArgKind, DeviceKind, Language, Result};
 
@@ -19,10 +21,12 @@ pub(crate) struct SafeKernel {
     pub(crate) code: Kernel,
     pub(crate) conditions: Formula,
     pub(crate) hidden: Box<[Input]>,
+    /// The same two, for the fast path.
+    pub(crate) worksheet: Option<Worksheet>,
     /// `None` if it keeps no check.
     pub(crate) checklist: Option<Arc<Checklist>>,
     /// The pairs of parameters whose buffers must not overlap.
-    pub(crate) exclusive: Box<[(usize, usize)]>,
+    exclusive: Box<[(usize, usize)]>,
     /// Whether it takes a view as its whole block, and adds the offset by itself.
     pub(crate) takes_blocks: bool,
     pub(super) requirements: Vec<String>,
@@ -54,6 +58,7 @@ impl SafeKernel {
         state.max_work_items = state.max_work_items.map(|most| most.min(ids));
         Ok(Self {
             code: Kernel::new(module.clone(), Arc::new(state)),
+            worksheet: Worksheet::new(&conditions, &hidden, info.args.len()),
             conditions,
             hidden: hidden.into(),
             exclusive: exclusive_pairs(&info.args, &original.info().args),
@@ -61,6 +66,16 @@ impl SafeKernel {
             takes_blocks: device.language == Language::OpenCl,
             requirements,
         })
+    }
+
+    /// Two parameters whose buffers overlap, and must not.
+    #[inline(always)]
+    pub(crate) fn overlap<'a>(
+        &self,
+        region: impl Fn(usize) -> Option<&'a Region>,
+    ) -> Option<(usize, usize)> {
+        let overlaps = |&(a, b): &_| region(a).zip(region(b)).is_some_and(|(a, b)| a.overlaps(b));
+        self.exclusive.iter().copied().find(overlaps)
     }
 }
 

@@ -6,16 +6,15 @@
 //! folds the arguments' types and most of the grid away. It refuses nothing: any other launch takes
 //! the full check.
 
-use std::sync::Arc;
-
 use arrayvec::ArrayVec;
 use polykern_core::ArgValue;
 use tracing::level_filters::LevelFilter;
 
-use super::{Argument, Bound, Grid, Payload, Shape};
-use crate::Result;
-use crate::compiling::{Kernel, SafeKernel};
+use super::plan::object_for;
+use super::{Argument, Given, Payload};
+use crate::compiling::{Kernel, Numbers, Parameter, SafeKernel};
 use crate::devices::Queue;
+use crate::memory::Region;
 use crate::ordering::Use;
 use crate::structs::Verdict;
 
@@ -41,32 +40,35 @@ impl<'a> FastPath<'a> {
         if !may_take(queue, kernel, args) {
             return None;
         }
-        for (index, &argument) in args.iter().enumerate() {
-            let (given, parameter) = (argument.given(), &parameters[index]);
-            let is_new = |id| parameter.accepted.get(id).is_none();
-            let value = match given.payload {
-                _ if given.key != parameter.fast_key => return None,
-                _ if given.element.struct_id().is_some_and(is_new) => return None,
-                Payload::Value(bytes) => ArgValue::Bytes(bytes),
-                Payload::Buffer(region) if region.starts_block_on(device) => {
-                    let writes = parameter.writes;
-                    self.uses.try_push(Use { usage: region.usage(), writes }).ok()?;
-                    ArgValue::Buffer(region.raw_block())
-                }
-                _ => return None,
-            };
-            self.values.try_push(value).ok()?;
-        }
-        Some(())
+        each(
+            args,
+            parameters,
+            #[inline(always)]
+            |given, parameter| {
+                let is_new = |id| parameter.accepted.get(id).is_none();
+                let value = match given.payload {
+                    _ if given.key != parameter.fast_key => return None,
+                    _ if given.element.struct_id().is_some_and(is_new) => return None,
+                    Payload::Value(bytes) => ArgValue::Bytes(bytes),
+                    Payload::Buffer(region) if region.starts_block_on(device) => {
+                        let writes = parameter.writes;
+                        self.uses.try_push(Use { usage: region.usage(), writes }).ok()?;
+                        ArgValue::Buffer(region.raw_block())
+                    }
+                    _ => return None,
+                };
+                self.values.try_push(value).ok()
+            },
+        )
     }
 }
 
-/// The same for a safe launch, which also takes views and local memory.
+/// The same for a safe launch, which also takes views.
 #[derive(Default)]
 pub(super) struct SafeFastPath<'a> {
-    pub(super) bound: ArrayVec<Bound<'a>, MOST_ARGUMENTS>,
-    pub(super) uses: ArrayVec<Use<'a>, MOST_ARGUMENTS>,
-    has_local_memory: bool,
+    pub(super) arguments: FastPath<'a>,
+    /// Each argument's, if it is a buffer.
+    pub(super) regions: ArrayVec<Option<&'a Region>, MOST_ARGUMENTS>,
 }
 
 impl<'a> SafeFastPath<'a> {
@@ -77,50 +79,60 @@ impl<'a> SafeFastPath<'a> {
         queue: &Queue,
         kernel: &'k Kernel,
         args: &[&'a dyn Argument],
-    ) -> Option<&'k Arc<SafeKernel>> {
+        numbers: &mut Numbers,
+    ) -> Option<&'k SafeKernel> {
         let form = kernel.ready_safe_form().filter(|form| may_take(queue, &form.code, args))?;
-        let (device, parameters) = (queue.device(), form.code.parameters());
-        for (index, &argument) in args.iter().enumerate() {
-            let (given, parameter) = (argument.given(), &parameters[index]);
-            let is_refused = |id| match parameter.accepted.get(id) {
-                Some(verdict) => verdict == Verdict::Plain && parameter.shares_fields,
-                None => true,
-            };
-            let bound = match given.payload {
-                _ if given.key != parameter.fast_key => return None,
-                Payload::Local(size) => {
-                    self.has_local_memory = true;
-                    Bound::Local(size)
-                }
-                _ if given.element.struct_id().is_some_and(is_refused) => return None,
-                Payload::Value(bytes) => Bound::Value(bytes),
-                Payload::Buffer(region)
-                    if (region.device() == device) & (region.size() != 0)
-                        && parameter.is_aligned(region) =>
-                {
-                    let writes = parameter.writes;
-                    self.uses.try_push(Use { usage: region.usage(), writes }).ok()?;
-                    Bound::Buffer(region)
-                }
-                _ => return None,
-            };
-            self.bound.try_push(bound).ok()?;
-        }
+        let (device, FastPath { values, uses }) = (queue.device(), &mut self.arguments);
+        each(
+            args,
+            form.code.parameters(),
+            #[inline(always)]
+            |given, parameter| {
+                let is_refused = |id| match parameter.accepted.get(id) {
+                    Some(verdict) => verdict == Verdict::Plain && parameter.shares_fields,
+                    None => true,
+                };
+                let (value, region) = match given.payload {
+                    _ if given.key != parameter.fast_key => return None,
+                    _ if given.element.struct_id().is_some_and(is_refused) => return None,
+                    Payload::Value(bytes) => (ArgValue::Bytes(bytes), None),
+                    Payload::Buffer(region)
+                        if (region.device() == device) & (region.size() != 0)
+                            && parameter.is_aligned(region) =>
+                    {
+                        uses.try_push(Use { usage: region.usage(), writes: parameter.writes })
+                            .ok()?;
+                        (ArgValue::Buffer(object_for(form, region).ok()?), Some(&**region))
+                    }
+                    _ => return None,
+                };
+                let len = region.map_or(0, |it| it.size() / given.element.size().max(1));
+                numbers.try_push(len.try_into().ok()?).ok()?;
+                numbers.try_push(region.map_or(0, Region::start).try_into().ok()?).ok()?;
+                self.regions.try_push(region).ok()?;
+                values.try_push(value).ok()
+            },
+        )?;
         Some(form)
     }
+}
 
-    #[inline(always)]
-    pub(super) fn resolve(
-        &self,
-        grid: Grid,
-        kernel: &Kernel,
-        form: &SafeKernel,
-    ) -> Result<Option<Shape>> {
-        grid.resolve_safely(kernel, &form.code, |group_size| match self.has_local_memory {
-            true => super::values::local_memory(&self.bound, group_size),
-            false => 0,
-        })
+/// The first turns are written out: the optimiser does not unroll so long a loop, and only then
+/// sees each argument's type.
+#[inline(always)]
+fn each<'a>(
+    args: &[&'a dyn Argument],
+    parameters: &[Parameter],
+    mut take: impl FnMut(Given<'a>, &Parameter) -> Option<()>,
+) -> Option<()> {
+    macro_rules! turns {
+        ($($index:literal)*) => {$(
+            let Some(&argument) = args.get($index) else { return Some(()) };
+            take(argument.given(), &parameters[$index])?;
+        )*};
     }
+    turns!(0 1 2 3 4 5 6 7);
+    args.iter().zip(parameters).skip(8).try_for_each(|(&it, parameter)| take(it.given(), parameter))
 }
 
 #[inline(always)]
@@ -151,13 +163,14 @@ mod tests {
     }
 
     #[test]
-    fn a_safe_launch_takes_it_with_views_once_its_form_is_there() -> Result<()> {
+    fn a_safe_launch_takes_it_with_views_once_its_form_is_there() -> crate::Result<()> {
         let text = "KERNEL void add(GLOBAL uint* x, uint amount) { *x += amount; }";
         for device in Device::all()? {
             let add = device.compile(&Source::portable("add.pk", text))?.kernel("add")?;
             let (queue, x) = (device.queue(), device.queue().zeros::<u32>(2)?);
-            let takes =
-                |args: &[&dyn Argument]| SafeFastPath::default().bind(&queue, &add, args).is_some();
+            let takes = |args: &[&dyn Argument]| {
+                SafeFastPath::default().bind(&queue, &add, args, &mut Numbers::new()).is_some()
+            };
             assert!(!takes(args![&x, 1u32]));
             add.safety()?;
             assert_eq!(takes(args![&x.view(1..)?, 1u32]), !device.is_checking(), "{device}");

@@ -132,7 +132,6 @@ impl Grid {
 
     /// Checks the grid against a kernel whose arguments take `local_memory` bytes in a group of a
     /// given size. A grid with no work items has no shape.
-    #[inline(always)]
     pub(crate) fn resolve(
         &self,
         kernel: &Kernel,
@@ -141,19 +140,51 @@ impl Grid {
         self.fit(&Limits::of(kernel), local_memory).map_err(|error| refusal(kernel, error))
     }
 
-    /// The same for `code`, which is a safe form of `kernel` and has limits of its own.
+    /// The shape that [`resolve`](Self::resolve) gives with no local memory in the arguments, or
+    /// `None` for the full check. `code` is `kernel`, or a safe form of it.
     #[inline(always)]
+    pub(super) fn resolve_quickly(&self, kernel: &Kernel, code: &Kernel) -> Option<Shape> {
+        let line = self.fit_line(&Limits::of_form(kernel, code));
+        line.or_else(|| self.resolve_safely(kernel, code, |_| 0).ok()?)
+    }
+
+    /// The common case of [`fit`](Self::fit), in plain numbers: arrays would go through memory.
+    #[inline(always)]
+    fn fit_line(&self, limits: &Limits<'_>) -> Option<Shape> {
+        let Self { count, extent: [len @ (1..), 1, 1], unnamed_local_memory: 0, .. } = *self else {
+            return None;
+        };
+        let side = match (self.group_size, limits.required_group_size) {
+            (Some([side, 1, 1]), None) | (None, Some([side, 1, 1])) => side,
+            (None, None) if count != Count::Exactly => limits.covering_group_size([len, 1, 1])[0],
+            _ => return None,
+        };
+        let fits = (1..=limits.kernel.max_group_size).contains(&side)
+            && side <= limits.device.max_group_extent[0]
+            && limits.kernel.local_memory <= limits.device.local_memory
+            && matches!(self.origin.offset, [0, 0, 0]);
+        let groups = match count {
+            _ if !fits => return None,
+            Count::Groups => len,
+            Count::Exactly if len % side != 0 => return None,
+            Count::Exactly | Count::AtLeast => len.div_ceil(side),
+        };
+        let origin = GridOrigin { offset: [0; 3], dimensions: self.origin.dimensions.max(1) };
+        let (groups, group_size) = ([groups, 1, 1], [side, 1, 1]);
+        (groups[0] <= limits.device.max_groups[0]
+            && groups[0].checked_mul(side)? <= limits.max_work_items[0])
+            .then_some(Shape { groups, group_size, unnamed_local_memory: 0, origin })
+    }
+
+    /// The same for `code`, which is a safe form of `kernel` and has limits of its own.
+    #[inline(never)]
     pub(super) fn resolve_safely(
         &self,
         kernel: &Kernel,
         code: &Kernel,
         local_memory: impl FnOnce(Sides) -> usize,
     ) -> Result<Option<Shape>> {
-        let required_group_size = kernel.info().required_group_size;
-        let limits = Limits {
-            required_group_size: required_group_size.or(code.info().required_group_size),
-            ..Limits::of(code)
-        };
+        let limits = Limits::of_form(kernel, code);
         self.fit(&limits, local_memory).map_err(|error| safe_refusal(kernel, code, error))
     }
 
@@ -242,6 +273,12 @@ impl<'a> Limits<'a> {
     }
 
     #[inline(always)]
+    fn of_form(kernel: &'a Kernel, code: &'a Kernel) -> Self {
+        let required = kernel.info().required_group_size;
+        Self { required_group_size: required.or(code.info().required_group_size), ..Self::of(code) }
+    }
+
+    #[inline(always)]
     fn check_group_size(&self, size: Sides) -> Result<Sides> {
         let items = size[0].saturating_mul(size[1]).saturating_mul(size[2]);
         let fits = (1..=self.kernel.max_group_size).contains(&items)
@@ -263,7 +300,7 @@ impl<'a> Limits<'a> {
     }
 
     /// Powers of two. A line always gets the same size, as PoCL compiles again for each new one.
-    #[inline]
+    #[inline(always)]
     fn covering_group_size(&self, extent: Sides) -> Sides {
         /// A row of this many reads whole cache lines, and leaves room for the other sides.
         const ROW: usize = 32;
@@ -313,7 +350,8 @@ impl<'a> Limits<'a> {
     /// Gives the unnamed local memory with its padding.
     #[inline(always)]
     fn check_local_memory(&self, unnamed: usize, in_arguments: usize) -> Result<usize> {
-        if unnamed == 0 && in_arguments == 0 {
+        let (declared, most) = (self.kernel.local_memory, self.device.local_memory);
+        if unnamed == 0 && in_arguments == 0 && declared <= most {
             return Ok(0);
         }
         if unnamed > 0 && !self.device.has(Capability::UnnamedLocalMemory) {
@@ -323,7 +361,6 @@ impl<'a> Limits<'a> {
             ));
         }
         let padded = unnamed.checked_next_multiple_of(ArgValue::LOCAL_ALIGNMENT).unwrap_or(unnamed);
-        let (declared, most) = (self.kernel.local_memory, self.device.local_memory);
         let at_launch = padded.saturating_add(in_arguments);
         if at_launch.saturating_add(declared) > most {
             return Err(error!(
@@ -381,15 +418,26 @@ mod tests {
         device.max_group_extent = [1024, 1024, 64];
         device.max_groups = [i32::MAX as usize, 65_535, 65_535];
         kernel.max_group_size = max_group_size;
-        grid.fit(
-            &Limits {
-                device: &device,
-                kernel: &kernel,
-                required_group_size: None,
-                max_work_items: &[usize::MAX; 3],
-            },
-            |_| 0,
-        )
+        let max_work_items = &[1 << 32; 3];
+        let limits =
+            Limits { device: &device, kernel: &kernel, required_group_size: None, max_work_items };
+        let shape = grid.fit(&limits, |_| 0);
+        if let Some(line) = grid.fit_line(&limits) {
+            assert_eq!(shape.as_ref().ok(), Some(&Some(line)));
+        }
+        shape
+    }
+
+    #[test]
+    fn a_line_has_the_same_limits_on_the_quick_way() {
+        for len in [0, 1, 255, 256, (1 << 31) - 1, 1 << 31, 1 << 32, (1 << 32) + 1, usize::MAX] {
+            for side in [0, 1, 3, 256, 257] {
+                for grid in [Grid::cover(len), Grid::exact(len), Grid::groups(len, 1)] {
+                    let fits = fit(grid.group_size(side), 256).is_ok();
+                    assert!(!fits || (1..=256).contains(&side) && len <= 1 << 32);
+                }
+            }
+        }
     }
 
     #[test]

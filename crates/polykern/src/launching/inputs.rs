@@ -15,14 +15,12 @@ pub(super) struct Inputs<'a> {
 
 impl Inputs<'_> {
     /// Whether the form is proved for this launch.
-    #[inline(always)]
     pub(super) fn satisfy_conditions(self) -> bool {
         self.form.conditions.holds(|input| self.for_proof(input))
     }
 
     /// As [`get`](Self::get), but nothing is proved of where a buffer starts that is too large for
     /// constant memory. So the form that serves it takes it as global memory.
-    #[inline(always)]
     pub(super) fn for_proof(self, input: Input) -> Option<i64> {
         match input {
             Input::Start(index) if self.overflows_constant_memory(index.into()) => None,
@@ -45,16 +43,15 @@ impl Inputs<'_> {
     }
 
     /// `None` for a number that does not fit.
-    #[inline(always)]
     pub(super) fn get(self, input: Input) -> Option<i64> {
         let Shape { groups, group_size, origin, .. } = self.shape;
         let along = |sides: &[usize; 3], side: u8| sides.get(usize::from(side)).copied();
         let count = match input {
-            Input::Value { argument, offset, size, is_signed } => {
-                let Bound::Value(bytes) = self.bound.get(usize::from(argument))? else {
-                    return None;
-                };
-                return integer(bytes.get(offset.into()..)?, size, is_signed);
+            Input::Value { .. } => {
+                return input.read(|argument| match self.bound.get(argument)? {
+                    Bound::Value(bytes) => Some(bytes),
+                    _ => None,
+                });
             }
             Input::Start(index) => {
                 return match self.bound.get(usize::from(index))? {
@@ -71,7 +68,6 @@ impl Inputs<'_> {
         count.try_into().ok()
     }
 
-    #[inline(always)]
     fn len(self, index: usize) -> Option<usize> {
         let bytes = match self.bound.get(index)? {
             Bound::Buffer(region) => region.size(),
@@ -80,40 +76,5 @@ impl Inputs<'_> {
         };
         let size = self.form.code.parameters().get(index)?.info.element_size.unwrap_or(1).max(1);
         Some(if size.is_power_of_two() { bytes >> size.trailing_zeros() } else { bytes / size })
-    }
-}
-
-/// The integer of `size` bytes that `bytes` start with.
-#[inline(always)]
-fn integer(bytes: &[u8], size: u8, is_signed: bool) -> Option<i64> {
-    macro_rules! read {
-        ($integer:ty) => {
-            <$integer>::from_ne_bytes(*bytes.first_chunk()?)
-        };
-    }
-    Some(match (size, is_signed) {
-        (4, false) => read!(u32).into(),
-        (4, true) => read!(i32).into(),
-        (8, false) => read!(u64).try_into().ok()?,
-        (8, true) => read!(i64),
-        (2, false) => read!(u16).into(),
-        (2, true) => read!(i16).into(),
-        (1, false) => read!(u8).into(),
-        (1, true) => read!(i8).into(),
-        _ => return None,
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::integer;
-
-    #[test]
-    fn an_integer_keeps_its_value_or_has_none() {
-        let ones = [0xff; 8];
-        assert_eq!([1, 2, 4, 8].map(|size| integer(&ones, size, true)), [Some(-1); 4]);
-        let unsigned = [Some(0xff), Some(0xffff), Some(0xffff_ffff), None];
-        assert_eq!([1, 2, 4, 8].map(|size| integer(&ones, size, false)), unsigned);
-        assert_eq!([integer(&ones[..3], 4, true), integer(&ones, 3, true)], [None; 2]);
     }
 }

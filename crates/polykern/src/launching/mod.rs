@@ -59,14 +59,15 @@ impl Queue {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn launch(&self, kernel: &Kernel, grid: Grid, args: &[&dyn Argument]) -> Result<()> {
         let mut fast = FastPath::default();
-        if fast.bind(self, kernel, args).is_none() {
-            // SAFETY: passed on to the caller.
-            return unsafe { self.launch_reaching(kernel, grid, args, &[]) };
+        if fast.bind(self, kernel, args).is_some()
+            && let Some(shape) = grid.resolve_quickly(kernel, kernel)
+        {
+            let command = Command::Launch(shape.launch(kernel.raw(), &fast.values));
+            // SAFETY: the launch fits the kernel, and the rest is passed on to the caller.
+            return unsafe { self.submit_launch(kernel, &command, &fast.uses) };
         }
-        let Some(shape) = grid.resolve(kernel, |_| 0)? else { return Ok(()) };
-        let command = Command::Launch(shape.launch(kernel.raw(), &fast.values));
-        // SAFETY: the launch fits the kernel, and the rest is passed on to the caller.
-        unsafe { self.submit_launch(kernel, &command, &fast.uses) }
+        // SAFETY: passed on to the caller.
+        unsafe { self.launch_reaching(kernel, grid, args, &[]) }
     }
 
     /// # Safety

@@ -9,6 +9,7 @@ use super::values::local_memory;
 use super::{Bound, Grid, PerArgument, Shape};
 use crate::backend::ArgValue;
 use crate::compiling::{Kernel, SafeKernel};
+use crate::memory::Region;
 use crate::ordering::Mailbox;
 use crate::{AddressSpace, Error, Result, backend};
 
@@ -45,14 +46,17 @@ impl<'k> Plan<'k> {
             .with_kernel(name))
     }
 
-    #[inline(always)]
-    pub(super) fn inputs<'a>(&'a self, bound: &'a [Bound<'a>]) -> Inputs<'a> {
+    fn inputs<'a>(&'a self, bound: &'a [Bound<'a>]) -> Inputs<'a> {
         Inputs { form: self.form, bound, shape: &self.shape }
     }
 
     fn check_buffers(&self, bound: &[Bound<'_>]) -> Result<()> {
         let code = &self.form.code;
-        if let Some((first, second)) = self.overlap(bound) {
+        let region = |index: usize| match bound[index] {
+            Bound::Buffer(region) => Some(&**region),
+            _ => None,
+        };
+        if let Some((first, second)) = self.form.overlap(region) {
             let parameters = code.parameters();
             let problem = format!(
                 "it overlaps {}, but one of them is `restrict` and one is written: pass buffers \
@@ -73,17 +77,7 @@ impl<'k> Plan<'k> {
         }
     }
 
-    /// Two parameters whose buffers overlap, and must not.
-    #[inline(always)]
-    pub(super) fn overlap(&self, bound: &[Bound<'_>]) -> Option<(usize, usize)> {
-        self.form.exclusive.iter().copied().find(|&(a, b)| match (bound[a], bound[b]) {
-            (Bound::Buffer(a), Bound::Buffer(b)) => a.overlaps(b),
-            _ => false,
-        })
-    }
-
     /// Calls `f` with the launch on `instance` of the form. One that keeps checks needs a `mailbox`.
-    #[inline(always)]
     pub(crate) fn with_launch(
         &self,
         instance: &dyn backend::Kernel,
@@ -98,18 +92,26 @@ impl<'k> Plan<'k> {
             hidden.push(inputs.get(input).ok_or_else(|| lacking("a hidden argument"))?);
         }
         for bound in bound {
-            values.push(bound.value(shape, |region| {
-                match form.takes_blocks || region.offset() == 0 {
-                    true => Ok(region.raw_block()),
-                    false => region.raw_view(),
-                }
-            })?);
+            values.push(bound.value(shape, |region| object_for(form, region))?);
         }
         values.extend(hidden.iter().map(|value| ArgValue::Bytes(bytemuck::bytes_of(value))));
         if form.checklist.is_some() {
             values.push(mailbox.ok_or_else(|| lacking("memory to report to"))?.argument());
         }
         f(&shape.launch(instance, &values))
+    }
+}
+
+/// The driver's object that `form` takes for a buffer.
+#[inline(always)]
+pub(super) fn object_for<'a>(
+    form: &SafeKernel,
+    region: &'a Region,
+) -> Result<&'a dyn backend::Buffer> {
+    if form.takes_blocks || region.offset() == 0 {
+        Ok(region.raw_block())
+    } else {
+        region.raw_view()
     }
 }
 

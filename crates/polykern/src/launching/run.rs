@@ -2,12 +2,12 @@
 
 use polykern_core::Command;
 
-use super::fast_path::SafeFastPath;
-use super::{Argument, Arguments, Bound, Grid, Mode, PerArgument, Plan, bind};
+use super::fast_path::{FastPath, SafeFastPath};
+use super::{Argument, Arguments, Bound, Grid, Mode, PerArgument, Plan, Shape, bind};
 use crate::Result;
-use crate::compiling::Kernel;
+use crate::compiling::{Kernel, Numbers, SafeKernel};
 use crate::devices::Queue;
-use crate::ordering::{Submission, Use};
+use crate::ordering::{Mailbox, Submission, Use};
 
 impl Queue {
     /// Enqueues a kernel in a form that no access can take out of its memory, without waiting for it.
@@ -43,20 +43,37 @@ impl Queue {
     /// `OutOfMemory`, `Fault` or `Driver` from the device.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn run(&self, kernel: &Kernel, grid: Grid, args: &[&dyn Argument]) -> Result<()> {
+        let mut numbers = Numbers::new();
         let mut fast = SafeFastPath::default();
-        if let Some(form) = fast.bind(self, kernel, args)
-            && let Ok(Some(shape)) = fast.resolve(grid, kernel, form)
-            && let Some(outcome) = self.run_if_proved(&Plan { form, shape }, &fast)
+        if let Some(form) = fast.bind(self, kernel, args, &mut numbers)
+            && let Some(shape) = grid.resolve_quickly(kernel, &form.code)
+            && let Some(outcome) = self.run_if_proved(form, &shape, &mut fast, &mut numbers)
         {
             return outcome;
         }
         self.run_with_full_check(kernel, grid, args)
     }
 
-    fn run_if_proved(&self, plan: &Plan<'_>, fast: &SafeFastPath<'_>) -> Option<Result<()>> {
-        let SafeFastPath { bound, uses, .. } = fast;
-        let is_proved = plan.overlap(bound).is_none() && plan.inputs(bound).satisfy_conditions();
-        is_proved.then(|| self.submit_plan(plan, bound, uses))
+    fn run_if_proved<'a>(
+        &'a self,
+        form: &SafeKernel,
+        shape: &Shape,
+        SafeFastPath { arguments: FastPath { values, uses }, regions }: &mut SafeFastPath<'a>,
+        numbers: &'a mut Numbers,
+    ) -> Option<Result<()>> {
+        let sheet = form.worksheet.as_ref().filter(|_| form.overlap(|it| regions[it]).is_none())?;
+        let &Shape { groups, group_size, origin, .. } = shape;
+        let items = std::array::from_fn(|side| groups[side] * group_size[side]);
+        sheet.work_out(numbers, &[group_size, groups, items, origin.offset], values)?;
+        for value in sheet.hidden(numbers) {
+            values.try_push(value).ok()?;
+        }
+        let mailbox = self.mailbox_for(form).ok()?;
+        if let Some(mailbox) = mailbox {
+            values.try_push(mailbox.argument()).ok()?;
+        }
+        let command = Command::Launch(shape.launch(form.code.raw(), values));
+        Some(self.submit_proved(form, &command, mailbox, uses))
     }
 
     fn run_with_full_check(
@@ -84,26 +101,38 @@ impl Queue {
     pub(super) fn run_plan(&self, plan: &Plan<'_>, bound: &[Bound<'_>]) -> Result<()> {
         let (code, mut uses) = (&plan.form.code, PerArgument::new());
         Arguments { kernel: code, bound }.uses(&mut uses)?;
-        let enqueue = || self.submit_plan(plan, bound, &uses);
+        let mailbox = self.mailbox_for(plan.form)?;
+        let enqueue = || {
+            plan.with_launch(code.raw(), bound, mailbox, |launch| {
+                self.submit_proved(plan.form, &Command::Launch(*launch), mailbox, &uses)
+            })
+        };
         match self.device().is_checking() {
             false => enqueue(),
             true => super::supervise(self, code, [], enqueue),
         }
     }
 
-    /// `plan` is proved for `bound`, whose memory is that of `uses`.
     #[inline(always)]
-    fn submit_plan(&self, plan: &Plan<'_>, bound: &[Bound<'_>], uses: &[Use<'_>]) -> Result<()> {
-        let (code, checklists) = (&plan.form.code, plan.form.checklist.as_slice());
-        let mailbox = if checklists.is_empty() { None } else { Some(self.mailbox()?) };
-        plan.with_launch(code.raw(), bound, mailbox, |launch| {
-            let command = Command::Launch(*launch);
-            // SAFETY: a launch that meets its conditions keeps the form inside the stamped memory.
-            let push = |it: &mut Submission<'_>| unsafe { code.push(it, &command) };
-            match mailbox {
-                None => self.timeline().submit(uses.iter().copied(), push),
-                Some(it) => self.submit_checked((it, checklists), uses.iter().copied(), push),
-            }
-        })
+    fn mailbox_for(&self, form: &SafeKernel) -> Result<Option<&Mailbox>> {
+        form.checklist.as_ref().map(|_| self.mailbox()).transpose()
+    }
+
+    /// `launch` meets the conditions of `form`, and its memory is that of `uses`.
+    #[inline(always)]
+    fn submit_proved(
+        &self,
+        form: &SafeKernel,
+        launch: &Command<'_>,
+        mailbox: Option<&Mailbox>,
+        uses: &[Use<'_>],
+    ) -> Result<()> {
+        let (code, checklists) = (&form.code, form.checklist.as_slice());
+        // SAFETY: a launch that meets its conditions keeps the form inside the stamped memory.
+        unsafe {
+            let Some(mailbox) = mailbox else { return self.submit_launch(code, launch, uses) };
+            let push = |it: &mut Submission<'_>| code.push(it, launch);
+            self.submit_checked((mailbox, checklists), uses.iter().copied(), push)
+        }
     }
 }

@@ -71,7 +71,7 @@ fn no_wait_of_our_own_and_no_dropped_future_swallows_a_fault() {
         checked_launch(&queue, &value, false);
         machine.holding(|| drop(queue));
         device.trim_pool();
-        assert_reported_once(device.queue().finish(), &device.queue());
+        assert_reported_once(device.queue().download(&value).map(drop), &device.queue());
 
         let schedule = device.schedule().clone();
         checked_launch(&device.queue(), &value, true);
