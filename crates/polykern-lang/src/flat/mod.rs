@@ -247,6 +247,13 @@ impl Access {
 }
 
 impl Step {
+    /// Its condition, if it jumps to `exit` unless that holds, and does nothing else.
+    pub(crate) fn loop_test(&self, exit: Option<Label>) -> Option<ExprId> {
+        let StepKind::If(test, yes, no) = &self.kind else { return None };
+        let leaves = matches!(no[..], [Step { kind: StepKind::Jump(to), .. }] if Some(to) == exit);
+        (yes.is_empty() && leaves).then_some(*test)
+    }
+
     /// The variable that it sets, in whole or in part.
     pub(crate) fn target(&self, program: &Program) -> Option<Id<Variable>> {
         match self.kind {

@@ -35,7 +35,7 @@ impl Securing<'_> {
         has_any
     }
 
-    fn keeps_check(&self, step: &Step) -> bool {
+    pub(super) fn keeps_check(&self, step: &Step) -> bool {
         let has = |proof| self.proofs.has(proof);
         match (&step.kind, step.access()) {
             (StepKind::Fail { .. }, _) => true,
@@ -60,7 +60,7 @@ impl Securing<'_> {
         }
     }
 
-    fn only_origin(&self, access: &Access) -> Option<usize> {
+    pub(super) fn only_origin(&self, access: &Access) -> Option<usize> {
         access.origins.iter().copied().find(|&it| self.proofs.has(Proof::Origin(access.id, it + 1)))
     }
 
@@ -139,11 +139,12 @@ impl Securing<'_> {
     ) -> Vec<Demand> {
         let (extents, mut demands) = (access.extents(&self.program.types), Vec::new());
         for (at, extent) in extents.iter().enumerate() {
-            if !self.proofs.has(if at == 0 {
-                Proof::Inside(access.id, memory)
-            } else {
-                Proof::InsideField(access.id, at)
-            }) {
+            let is_known = match at {
+                0 if self.copy.checked.contains(&access.id) => true,
+                0 => self.proofs.has(Proof::Inside(access.id, memory)),
+                _ => self.proofs.has(Proof::InsideField(access.id, at)),
+            };
+            if !is_known {
                 demands.push(self.inside(access, memory, extent, problem, is_per_item));
             }
         }
@@ -172,6 +173,12 @@ impl Securing<'_> {
             });
         }
         demands
+    }
+
+    /// The test that an access stays in its memory.
+    pub(super) fn is_inside(&mut self, access: &Access, memory: usize) -> ExprId {
+        let extent = access.extents(&self.program.types).swap_remove(0);
+        self.inside(access, memory, &extent, Problem::Read, false).holds
     }
 
     fn inside(

@@ -6,6 +6,7 @@
 mod checks;
 mod meeting;
 mod outline;
+mod splitting;
 mod statements;
 mod uniformity;
 mod zeroing;
@@ -47,6 +48,7 @@ struct Securing<'a> {
     hidden: Vec<(Input, Id<Variable>)>,
     /// Where votes are cast, and the count of them.
     ballots: Option<[Id<Variable>; 2]>,
+    copy: splitting::FirstTurns,
     /// That of the step in hand.
     span: Span,
 }
@@ -90,6 +92,7 @@ pub(crate) fn secure(
         checks,
         hidden: Vec::new(),
         ballots: None,
+        copy: Default::default(),
         span,
     };
     let plan = securing.plan_meetings()?;

@@ -29,7 +29,8 @@ impl Securing<'_> {
     }
 
     fn name(&mut self, label: Label) -> Symbol {
-        self.session.names.intern(&format!("step{}", label.0))
+        let name = if self.copy.labels.contains(&label) { "first_step" } else { "step" };
+        self.session.names.intern(&format!("{name}{}", label.0))
     }
 
     /// A jump to `exit` leaves the innermost loop.
@@ -47,6 +48,7 @@ impl Securing<'_> {
                     let next = steps.get(at + 1).and_then(|it| {
                         if let StepKind::Label(it) = it.kind { Some(it) } else { None }
                     });
+                    out.extend(self.first_turns(body, *unroll, next));
                     self.repetition(body, *unroll, next)
                 }
                 StepKind::Jump(to) if exit == Some(*to) => StatementKind::Break,
@@ -68,23 +70,9 @@ impl Securing<'_> {
         unroll: Option<Option<u64>>,
         exit: Option<Label>,
     ) -> StatementKind {
-        let (condition, steps) = match steps {
-            [Step { kind: StepKind::If(test, yes, no), .. }, rest @ ..]
-                if yes.is_empty()
-                    && matches!(no[..], [Step { kind: StepKind::Jump(to), .. }] if Some(to) == exit) =>
-            {
-                (Some(self.defined(*test)), rest)
-            }
-            _ => (None, steps),
-        };
-        StatementKind::Loop(Box::new(Loop {
-            start: Vec::new(),
-            condition,
-            step: None,
-            body: self.block(steps, exit),
-            tests_last: false,
-            unroll,
-        }))
+        let test = steps.first().and_then(|first| first.loop_test(exit));
+        let condition = test.map(|test| self.defined(test));
+        repeat(condition, self.block(&steps[usize::from(test.is_some())..], exit), unroll)
     }
 
     fn action(&mut self, step: &Step) -> Block {
@@ -217,6 +205,15 @@ impl Securing<'_> {
         let wrapped = program.value(kind, unsigned);
         cast(program, wrapped, ty)
     }
+}
+
+pub(super) fn repeat(
+    condition: Option<ExprId>,
+    body: Block,
+    unroll: Option<Option<u64>>,
+) -> StatementKind {
+    let (start, step, tests_last) = (Vec::new(), None, false);
+    StatementKind::Loop(Box::new(Loop { start, condition, step, body, tests_last, unroll }))
 }
 
 fn address_of(program: &mut Program, place: ExprId) -> ExprId {
