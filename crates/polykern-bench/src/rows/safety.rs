@@ -24,10 +24,11 @@ const REGULAR: [&str; 9] = [
 const IRREGULAR: [&str; 4] = ["sparse", "histogram", "gather", "search"];
 
 pub(super) fn beside_unchecked(bench: &Bench) -> Result<Vec<Outcome>> {
-    let (rounds, count, log_len) =
-        (bench.scaled(11, 1), bench.scaled(10, 1), bench.workload_size());
     let (module, is_gpu) =
         (workloads::compile(bench.device())?, bench.device().info().kind == DeviceKind::Gpu);
+    // On a CPU one launch is long enough to time.
+    let (rounds, count) = (bench.scaled(11, 1), bench.scaled(if is_gpu { 10 } else { 1 }, 1));
+    let log_len = bench.workload_size();
     let measure = |(name, most): (&str, Option<f64>)| {
         let workload = Workload::new(&module, name, log_len)?;
         // Both write one output, so the safe form's is checked before the other has run.

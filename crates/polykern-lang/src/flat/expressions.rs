@@ -4,7 +4,7 @@
 use super::lowering::{Lowered, Lowering, Operand};
 use super::places::Place;
 use super::{ExprId, Part, Pointer, StepKind};
-use crate::ir::{BinaryOp, Expr, ExprKind, Object, Program, Scalar, Type};
+use crate::ir::{BinaryOp, Expr, ExprKind, Node, Object, Program, Scalar, Type};
 use crate::symbol::sym;
 
 impl Lowering<'_> {
@@ -88,14 +88,29 @@ impl Lowering<'_> {
 
     /// The same operation, on its operands' values.
     pub(super) fn rebuilt(&mut self, kind: ExprKind, ty: Type) -> Lowered<ExprId> {
+        // Initialisers are evaluated in turn, so one may set a variable that an earlier one has read.
+        let is_in_turn =
+            matches!(&kind, ExprKind::Compose(parts) if parts.iter().any(|&it| self.assigns(it)));
         let mut outcome = Ok(());
         let kind = Program::map_operands(kind, |operand| match outcome {
-            Ok(()) => {
-                self.value(operand).map_err(|refusal| outcome = Err(refusal)).unwrap_or(operand)
-            }
+            Ok(()) => self
+                .value(operand)
+                .map(|value| if is_in_turn { self.saved(value) } else { value })
+                .map_err(|refusal| outcome = Err(refusal))
+                .unwrap_or(operand),
             Err(_) => operand,
         });
         outcome.map(|()| self.program.value(kind, ty))
+    }
+
+    fn assigns(&self, id: ExprId) -> bool {
+        let mut assigns = false;
+        self.program.walk(Node::Expr(id), &mut |node| {
+            let Node::Expr(id) = node else { return };
+            assigns |=
+                matches!(self.program[id].kind, ExprKind::Assign(..) | ExprKind::Step { .. });
+        });
+        assigns
     }
 
     pub(super) fn pointing_nowhere(&mut self, address: u64) -> Operand {

@@ -308,6 +308,11 @@ impl Step {
         blocks.into_iter().flatten()
     }
 
+    /// Whether the whole group waits in it.
+    pub(crate) fn meets(&self) -> bool {
+        matches!(self.kind, StepKind::Vote(..)) || self.role().is_some_and(Role::meets)
+    }
+
     pub(crate) fn role(&self) -> Option<Role> {
         if let StepKind::Call(call) = &self.kind { Some(call.role) } else { None }
     }
@@ -326,6 +331,13 @@ pub(crate) fn walk<'a>(steps: &'a [Step], visit: &mut impl FnMut(&'a Step)) {
         visit(step);
         step.blocks().into_iter().for_each(|block| walk(block, visit));
     }
+}
+
+/// Whether any step passes `test`, at any depth.
+pub(crate) fn any_step(steps: &[Step], test: impl Fn(&Step) -> bool) -> bool {
+    let mut has_any = false;
+    walk(steps, &mut |step| has_any |= test(step));
+    has_any
 }
 
 pub(crate) fn walk_mut(steps: &mut [Step], visit: &mut impl FnMut(&mut Step)) {

@@ -4,7 +4,7 @@ use polykern_core::Problem;
 use polykern_core::safety::{Check, Input};
 
 use super::Securing;
-use crate::flat::{Access, Extent, Part, Role, Step, StepKind, walk};
+use crate::flat::{Access, Extent, Part, Role, Step, StepKind};
 use crate::ir::{
     BinaryOp, Block, Expr, ExprKind, Helper, Id, Object, Qualifiers, Scalar, Space, StatementKind,
     Type, Variable,
@@ -29,12 +29,6 @@ pub(super) struct Fault {
 }
 
 impl Securing<'_> {
-    pub(super) fn has_checks(&self) -> bool {
-        let mut has_any = false;
-        walk(&self.flat.steps, &mut |step| has_any |= self.keeps_check(step));
-        has_any
-    }
-
     pub(super) fn keeps_check(&self, step: &Step) -> bool {
         let has = |proof| self.proofs.has(proof);
         match (&step.kind, step.access()) {

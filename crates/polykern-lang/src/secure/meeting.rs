@@ -10,19 +10,18 @@ use rustc_hash::FxHashSet;
 use super::Securing;
 use super::outline::{Outline, any_in};
 use super::uniformity::{Spread, Spreads, spreads};
-use crate::flat::{Call, Identity, Label, Role, Step, StepKind, Steps, walk, walk_mut};
+use crate::flat::{Call, Identity, Label, Role, Step, StepKind, Steps, walk_mut};
 use crate::ir::{BinaryOp, Expr, ExprKind, Helper, Id, Node, Program, Scalar, Type, Variable};
 use crate::messages::Message;
-use crate::prove::Proof;
 use crate::span::Span;
 
 /// For each step, in the order of a walk.
 pub(super) struct Plan {
     /// Whether the work items that have left take it too.
-    is_shared: Vec<bool>,
+    pub(super) is_shared: Vec<bool>,
     /// Whether it is a return that has something shared ahead.
     is_departure: Vec<bool>,
-    spreads: Vec<Spreads>,
+    pub(super) spreads: Vec<Spreads>,
     /// Whether the kernel can stay as it is.
     is_simple: bool,
 }
@@ -41,7 +40,7 @@ struct Rewrite<'a, 'b> {
 impl Securing<'_> {
     pub(super) fn plan_meetings(&self) -> Result<Plan, Box<Message>> {
         let (program, outline) = (&*self.program, Outline::of(&self.flat));
-        let mut is_shared = outline.marking(|_, step| step.role().is_some_and(Role::meets));
+        let mut is_shared = outline.marking(|_, step| step.meets());
         outline.close(&mut is_shared);
         let spreads = spreads(program, self.session, &self.flat, self.fault.check, &is_shared);
         let refuse = |at: usize, reason: &str, way_out: &str| {
@@ -116,54 +115,6 @@ impl Securing<'_> {
             "some work items may have returned ahead of this copy, which needs them all",
         );
         Err(Box::new(message.help("return after it")))
-    }
-
-    /// A failed read gives zero, which could keep a loop from ever ending. So a work item that has
-    /// a fault leaves any loop that has no count.
-    pub(super) fn bound_loops(&mut self, plan: &Plan) {
-        let (has_checks, end, mut steps) =
-            (self.has_checks(), self.end, std::mem::take(&mut self.flat.steps));
-        let (mut at, mut loops) = (0, Vec::new());
-        walk(&steps, &mut |step| {
-            if let StepKind::Loop { name, ref body, .. } = step.kind
-                && !self.proofs.has(Proof::Ends(name))
-            {
-                let (mut inner, mut is_uniform) = (at, true);
-                walk(body, &mut |step| {
-                    inner += 1;
-                    is_uniform &= !matches!(step.kind, StepKind::Jump(_))
-                        || plan.spreads[inner].control == Spread::Uniform;
-                    is_uniform &= !matches!(step.kind, StepKind::If(..))
-                        || !plan.is_shared[inner]
-                        || plan.spreads[inner].value == Spread::Uniform;
-                });
-                loops.push((name, is_uniform));
-            }
-            at += 1;
-        });
-        walk_mut(&mut steps, &mut |step| {
-            let (span, StepKind::Loop { name, body, .. }) = (step.span, &mut step.kind) else {
-                return;
-            };
-            let Some(&(_, is_uniform)) = loops.iter().find(|it| it.0 == *name) else { return };
-            let expr = self.program.call(Helper::Effect, &[]);
-            let effect = StepKind::Call(Box::new(Call {
-                result: None,
-                expr,
-                access: None,
-                role: Role::Effect,
-            }));
-            let meets = body.iter().any(|it| it.role().is_some_and(Role::meets));
-            body.extend((self.target.has_ptx && !meets).then_some(Step { kind: effect, span }));
-            if has_checks && !is_uniform {
-                let (has_fault, leave) = (
-                    self.program.read(self.fault.check),
-                    vec![Step { kind: StepKind::Jump(end), span }],
-                );
-                body.push(Step { kind: StepKind::If(has_fault, leave, Vec::new()), span });
-            }
-        });
-        self.flat.steps = steps;
     }
 
     pub(super) fn make_all_meet(&mut self, plan: &Plan) {

@@ -4,6 +4,7 @@
 //! variables and reports it when it ends, so that loops still unroll and barriers still meet.
 
 mod checks;
+mod endless;
 mod meeting;
 mod outline;
 mod splitting;
@@ -16,7 +17,7 @@ use std::hash::BuildHasher;
 use polykern_core::safety::{Check, Input, SafeForm};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::flat::{Flat, Label, Role, Step, StepKind, flatten, walk};
+use crate::flat::{Flat, Label, Role, Step, StepKind, any_step, flatten};
 use crate::ir::{
     BinaryOp, Block, Expr, Function, Helper, Id, Object, Program, Qualifiers, Scalar, Space,
     StatementKind, Type, Variable,
@@ -49,6 +50,8 @@ struct Securing<'a> {
     /// Where votes are cast, and the count of them.
     ballots: Option<[Id<Variable>; 2]>,
     copy: splitting::FirstTurns,
+    /// Whether a work item may end at any time, as no other waits for it.
+    is_alone: bool,
     /// That of the step in hand.
     span: Span,
 }
@@ -74,6 +77,7 @@ pub(crate) fn secure(
     let kept_bytes = kept_bytes(program, &flat)?;
     let end = flat.new_label();
     flat.steps.push(Step { kind: StepKind::Label(end), span });
+    let is_typical = matches!(launches, Launches::Typical);
     let proofs = prove(program, session, target, &flat, launches);
 
     let [check, index, len] =
@@ -81,6 +85,7 @@ pub(crate) fn secure(
             |(name, ty)| program.new_variable(session.names.intern(name), Object::private(ty)),
         );
     let (fault, checks) = (FaultVariables { check, index, len }, FxHashMap::default());
+    let is_alone = !any_step(&flat.steps, |it| it.meets() || it.role() == Some(Role::Shuffle));
     let mut securing = Securing {
         program,
         session,
@@ -93,11 +98,12 @@ pub(crate) fn secure(
         hidden: Vec::new(),
         ballots: None,
         copy: Default::default(),
+        is_alone,
         span,
     };
     let plan = securing.plan_meetings()?;
     securing.expect_whole_copies(&plan)?;
-    securing.bound_loops(&plan);
+    securing.bound_loops(&plan, is_typical);
     securing.make_all_meet(&securing.plan_meetings()?);
     Ok(securing.finish(kept_bytes))
 }
@@ -109,7 +115,7 @@ fn kept_bytes(program: &Program, flat: &Flat) -> Result<u64, Box<Message>> {
             qualifiers.space == Space::Private && matches!(ty, Type::Array(_) | Type::Record(_));
         program.types.size(ty).filter(|&size| is_large && size >= 256).unwrap_or(0)
     };
-    let (bytes, mut meets) = (flat.variables.iter().map(size).sum(), false);
+    let bytes = flat.variables.iter().map(size).sum();
     if bytes > limits::PRIVATE {
         let largest =
             flat.variables.iter().max_by_key(|it| size(it)).map(|&it| program.variables[it].span);
@@ -122,8 +128,7 @@ fn kept_bytes(program: &Program, flat: &Flat) -> Result<u64, Box<Message>> {
         );
         return Err(Box::new(Message::error(span, reason).help("keep them in a buffer")));
     }
-    walk(&flat.steps, &mut |step| meets |= step.role().is_some_and(Role::meets));
-    Ok(if meets { bytes } else { 0 })
+    Ok(if any_step(&flat.steps, Step::meets) { bytes } else { 0 })
 }
 
 impl Securing<'_> {

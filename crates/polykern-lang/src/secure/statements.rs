@@ -48,8 +48,10 @@ impl Securing<'_> {
                     let next = steps.get(at + 1).and_then(|it| {
                         if let StepKind::Label(it) = it.kind { Some(it) } else { None }
                     });
-                    out.extend(self.first_turns(body, *unroll, next));
-                    self.repetition(body, *unroll, next)
+                    let first_turns = self.first_turns(body, *unroll, next);
+                    let rest = self.repetition(body, *unroll, next, first_turns.is_some());
+                    out.extend(first_turns);
+                    rest
                 }
                 StepKind::Jump(to) if exit == Some(*to) => StatementKind::Break,
                 StepKind::Jump(to) => StatementKind::Goto(self.name(*to)),
@@ -69,10 +71,18 @@ impl Securing<'_> {
         steps: &[Step],
         unroll: Option<Option<u64>>,
         exit: Option<Label>,
+        is_cold: bool,
     ) -> StatementKind {
         let test = steps.first().and_then(|first| first.loop_test(exit));
         let condition = test.map(|test| self.defined(test));
-        repeat(condition, self.block(&steps[usize::from(test.is_some())..], exit), unroll)
+        let mut body = self.block(&steps[usize::from(test.is_some())..], exit);
+        // A wild bound would keep it going for billions of turns.
+        if is_cold && self.is_alone {
+            let (has_fault, end) = (self.program.read(self.fault.check), self.name(self.end));
+            let leave = vec![self.statement(StatementKind::Goto(end))];
+            body.push(self.statement(StatementKind::If(has_fault, leave, Vec::new())));
+        }
+        repeat(condition, body, unroll)
     }
 
     fn action(&mut self, step: &Step) -> Block {

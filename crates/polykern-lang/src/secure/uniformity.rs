@@ -168,6 +168,7 @@ impl Analysis<'_> {
                 given.max(self.of(*place))
             }
             StepKind::Load(..) | StepKind::Address { .. } => given.max(Spread::Loaded),
+            StepKind::Vote(..) => Spread::Uniform,
             StepKind::Call(call) if call.role == Role::Effect => given.max(Spread::Loaded),
             StepKind::Call(call) => {
                 let (name, arguments) = self.callee(call.expr).unwrap_or_default();
