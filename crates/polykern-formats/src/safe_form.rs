@@ -12,7 +12,7 @@ pub(crate) struct SafeForm {
     checks: Vec<Check>,
     hidden: Vec<Input>,
     tag: u32,
-    kept_bytes: u64,
+    private_bytes: u64,
     local_bytes: u64,
 }
 
@@ -128,7 +128,7 @@ impl SafeForm {
             checks,
             hidden,
             tag,
-            kept_bytes,
+            private_bytes,
             local_bytes,
         } = form;
         let live::Formula { operations, margins } = conditions;
@@ -145,7 +145,7 @@ impl SafeForm {
             checks,
             hidden,
             tag,
-            kept_bytes,
+            private_bytes,
             local_bytes,
         })
     }
@@ -159,7 +159,7 @@ impl SafeForm {
             checks,
             hidden,
             tag,
-            kept_bytes,
+            private_bytes,
             local_bytes,
         } = self;
         let check = |Check { problem, place, memory, argument, scale }| live::Check {
@@ -179,7 +179,7 @@ impl SafeForm {
                 checks,
                 hidden,
                 tag,
-                kept_bytes,
+                private_bytes,
                 local_bytes,
             },
         )

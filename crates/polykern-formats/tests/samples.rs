@@ -152,7 +152,7 @@ fn safe_binary() -> SafeBinary {
         checks: checks.collect(),
         hidden,
         tag: 7,
-        kept_bytes: 8,
+        private_bytes: 8,
         local_bytes: 16,
     };
     SafeBinary { binary: Binary::new(vec![2]), forms: vec![("k".into(), form)] }

@@ -30,6 +30,7 @@ pub(super) fn cases() -> Vec<Case> {
     let others = [
         Case::new("planted/unwritten-memory", |t| unwritten(&t.separate()?)),
         Case::new("planted/too-much-local-memory", too_much_local_memory),
+        Case::new("planted/large-private-array", |t| large_private_array(&t.separate()?)),
         Case::new("planted/image", |t| image(&t.separate()?)).needs(polykern::Capability::Images),
     ];
     planted.chain(early).chain(refusals).chain(others).collect()
@@ -133,6 +134,15 @@ fn too_much_local_memory(t: &Fixture) -> Check {
         matches!(refusal, Some(ErrorKind::Grid | ErrorKind::Compile)),
         format_args!("{refusal:?}"),
     )
+}
+
+/// PoCL has a group's arrays on one stack.
+fn large_private_array(t: &Fixture) -> Check {
+    let text = "KERNEL void k(GLOBAL int* x) { int own[10000], i = get_global_id(0); own[x[i]] = i; x[i] = own[x[i] / 2]; }";
+    let kernel = t.device.compile(&Source::portable("own.pk", text))?.kernel("k")?;
+    let x = t.queue.zeros::<i32>(1024)?;
+    t.queue.run(&kernel, Grid::exact(1024), args![&x])?;
+    equal_items(&t.queue.download(&x)?, 0..1024)
 }
 
 fn image(t: &Fixture) -> Check {

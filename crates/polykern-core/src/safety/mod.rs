@@ -18,8 +18,8 @@ pub struct SafeForm {
     pub hidden: Vec<Input>,
     /// Tells its reports from those of forms with other checks. It is never zero.
     pub tag: u32,
-    /// The bytes of private arrays and structs that each work item keeps across a barrier.
-    pub kept_bytes: u64,
+    /// The bytes of private arrays and structs that each work item has.
+    pub private_bytes: u64,
     /// The bytes of local memory that it declares, which not every driver tells.
     pub local_bytes: u64,
 }

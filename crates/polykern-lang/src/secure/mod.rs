@@ -74,7 +74,7 @@ pub(crate) fn secure(
 ) -> Result<Secured, Box<Message>> {
     let (mut flat, span) =
         (flatten(program, session, target, kernel)?, program.functions[kernel].span);
-    let kept_bytes = kept_bytes(program, &flat)?;
+    let private_bytes = private_bytes(program, &flat)?;
     let end = flat.new_label();
     flat.steps.push(Step { kind: StepKind::Label(end), span });
     let is_typical = matches!(launches, Launches::Typical);
@@ -105,15 +105,23 @@ pub(crate) fn secure(
     securing.expect_whole_copies(&plan)?;
     securing.bound_loops(&plan, is_typical);
     securing.make_all_meet(&securing.plan_meetings()?);
-    Ok(securing.finish(kept_bytes))
+    Ok(securing.finish(private_bytes))
 }
 
-fn kept_bytes(program: &Program, flat: &Flat) -> Result<u64, Box<Message>> {
+fn private_bytes(program: &Program, flat: &Flat) -> Result<u64, Box<Message>> {
     let size = |id: &Id<Variable>| {
         let Object { ty, qualifiers } = program.variables[*id].object;
-        let is_large =
-            qualifiers.space == Space::Private && matches!(ty, Type::Array(_) | Type::Record(_));
-        program.types.size(ty).filter(|&size| is_large && size >= 256).unwrap_or(0)
+        // Anything smaller lives in registers.
+        let least = match ty {
+            Type::Array(_) => 64,
+            Type::Record(_) => 256,
+            _ => return 0,
+        };
+        program
+            .types
+            .size(ty)
+            .filter(|&it| qualifiers.space == Space::Private && it >= least)
+            .unwrap_or(0)
     };
     let bytes = flat.variables.iter().map(size).sum();
     if bytes > limits::PRIVATE {
@@ -128,7 +136,7 @@ fn kept_bytes(program: &Program, flat: &Flat) -> Result<u64, Box<Message>> {
         );
         return Err(Box::new(Message::error(span, reason).help("keep them in a buffer")));
     }
-    Ok(if any_step(&flat.steps, Step::meets) { bytes } else { 0 })
+    Ok(bytes)
 }
 
 impl Securing<'_> {
@@ -190,7 +198,7 @@ impl Securing<'_> {
         out
     }
 
-    fn finish(mut self, kept_bytes: u64) -> Secured {
+    fn finish(mut self, private_bytes: u64) -> Secured {
         let (span, steps) = (self.span, std::mem::take(&mut self.flat.steps));
         let (mut body, work) = (self.find_views(), self.block(&steps, None));
         self.span = span;
@@ -237,7 +245,7 @@ impl Securing<'_> {
                 checks,
                 hidden,
                 tag,
-                kept_bytes,
+                private_bytes,
                 local_bytes,
             },
             written: flat

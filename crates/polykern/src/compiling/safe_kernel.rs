@@ -13,8 +13,8 @@ use crate::memory::Region;
 use crate::ordering::Checklist;
 use crate::{ArgInfo, ArgKind, DeviceKind, Language, Result};
 
-/// A CPU's driver keeps on one thread's stack what a group's work items keep across a barrier.
-const MOST_KEPT_BYTES: u64 = 2 << 20;
+/// A CPU's driver may keep the private memory of a whole group on one thread's stack.
+const MOST_PRIVATE_BYTES: u64 = 2 << 20;
 
 pub(crate) struct SafeKernel {
     /// Its signature leaves out the hidden parameters and the report.
@@ -38,17 +38,17 @@ impl SafeKernel {
         let device = module.device().info();
         let index = find_kernel(module.name(), module.kernels(), original.name())?;
         let info = visible_signature(&module.kernels()[index], &form, original.info())?;
-        let SafeForm { conditions, requirements, checks, hidden, tag, kept_bytes, local_bytes } =
+        let SafeForm { conditions, requirements, checks, hidden, tag, private_bytes, local_bytes } =
             form;
 
         let mut state = KernelState::new(module, index, info.clone())?;
-        if device.kind != DeviceKind::Gpu && kept_bytes > 0 {
-            let most_items = (MOST_KEPT_BYTES / kept_bytes) as usize;
+        if device.kind != DeviceKind::Gpu && private_bytes > 0 {
+            let most_items = (MOST_PRIVATE_BYTES / private_bytes) as usize;
             if most_items == 0 {
                 bail!(
                     Grid,
-                    "each work item keeps {kept_bytes} bytes across a barrier, and a whole group on \
-                     a CPU may keep {MOST_KEPT_BYTES}: move the arrays to a buffer"
+                    "each work item has {private_bytes} bytes of its own, and a whole group on \
+                     a CPU may have {MOST_PRIVATE_BYTES}: move the arrays to a buffer"
                 );
             }
             state.limits.max_group_size = state.limits.max_group_size.min(most_items);
