@@ -6,23 +6,27 @@ use polykern_core::bail;
 use polykern_core::safety::{Formula, Input, SafeForm};
 use polykern_source::visible_signature;
 
+use super::Worksheet;
 use super::kernel::KernelState;
 use super::{Kernel, Module, find_kernel};
+use crate::memory::Region;
 use crate::ordering::Checklist;
 use crate::{ArgInfo, ArgKind, DeviceKind, Language, Result};
 
-/// A CPU's driver keeps on one thread's stack what a group's work items keep across a barrier.
-const MOST_KEPT_BYTES: u64 = 2 << 20;
+/// A CPU's driver may keep the private memory of a whole group on one thread's stack.
+const MOST_PRIVATE_BYTES: u64 = 2 << 20;
 
 pub(crate) struct SafeKernel {
     /// Its signature leaves out the hidden parameters and the report.
     pub(crate) code: Kernel,
     pub(crate) conditions: Formula,
     pub(crate) hidden: Box<[Input]>,
+    /// The same two, for the fast path.
+    pub(crate) worksheet: Option<Worksheet>,
     /// `None` if it keeps no check.
     pub(crate) checklist: Option<Arc<Checklist>>,
     /// The pairs of parameters whose buffers must not overlap.
-    pub(crate) exclusive: Box<[(usize, usize)]>,
+    exclusive: Box<[(usize, usize)]>,
     /// Whether it takes a view as its whole block, and adds the offset by itself.
     pub(crate) takes_blocks: bool,
     pub(super) requirements: Vec<String>,
@@ -34,17 +38,17 @@ impl SafeKernel {
         let device = module.device().info();
         let index = find_kernel(module.name(), module.kernels(), original.name())?;
         let info = visible_signature(&module.kernels()[index], &form, original.info())?;
-        let SafeForm { conditions, requirements, checks, hidden, tag, kept_bytes, local_bytes } =
+        let SafeForm { conditions, requirements, checks, hidden, tag, private_bytes, local_bytes } =
             form;
 
         let mut state = KernelState::new(module, index, info.clone())?;
-        if device.kind != DeviceKind::Gpu && kept_bytes > 0 {
-            let most_items = (MOST_KEPT_BYTES / kept_bytes) as usize;
+        if device.kind != DeviceKind::Gpu && private_bytes > 0 {
+            let most_items = (MOST_PRIVATE_BYTES / private_bytes) as usize;
             if most_items == 0 {
                 bail!(
                     Grid,
-                    "each work item keeps {kept_bytes} bytes across a barrier, and a whole group on \
-                     a CPU may keep {MOST_KEPT_BYTES}: move the arrays to a buffer"
+                    "each work item has {private_bytes} bytes of its own, and a whole group on \
+                     a CPU may have {MOST_PRIVATE_BYTES}: move the arrays to a buffer"
                 );
             }
             state.limits.max_group_size = state.limits.max_group_size.min(most_items);
@@ -54,6 +58,7 @@ impl SafeKernel {
         state.max_work_items = state.max_work_items.map(|most| most.min(ids));
         Ok(Self {
             code: Kernel::new(module.clone(), Arc::new(state)),
+            worksheet: Worksheet::new(&conditions, &hidden, info.args.len()),
             conditions,
             hidden: hidden.into(),
             exclusive: exclusive_pairs(&info.args, &original.info().args),
@@ -61,6 +66,16 @@ impl SafeKernel {
             takes_blocks: device.language == Language::OpenCl,
             requirements,
         })
+    }
+
+    /// Two parameters whose buffers overlap, and must not.
+    #[inline(always)]
+    pub(crate) fn overlap<'a>(
+        &self,
+        region: impl Fn(usize) -> Option<&'a Region>,
+    ) -> Option<(usize, usize)> {
+        let overlaps = |&(a, b): &_| region(a).zip(region(b)).is_some_and(|(a, b)| a.overlaps(b));
+        self.exclusive.iter().copied().find(overlaps)
     }
 }
 
