@@ -89,6 +89,8 @@ impl Quirks {
                 ..Self::default()
             },
             "Oclgrind" => Self {
+                // Its optimiser makes instructions that it cannot run, such as `llvm.abs`.
+                build_options: "-cl-opt-disable",
                 quiet_options: "-fno-caret-diagnostics",
                 // Its compiler claims `half` arithmetic, which its device cannot run.
                 preamble: "#undef cl_khr_fp16\n#define PK_OCLGRIND 1\n",

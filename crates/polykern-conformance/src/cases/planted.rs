@@ -82,6 +82,8 @@ const LEAVERS: &[(&str, Expected)] = &[
         let stayers = |turn: usize| (ITEMS - turn - id / GROUP * GROUP).min(GROUP) as i32;
         (0..3).filter(|turn| id + turn < ITEMS).map(stayers).sum()
     }),
+    ("between_branches", |_, _| 1),
+    ("whole_group", |_, _| 1),
     ("strided_sum", |id, _| if id == 0 { (1..=ITEMS as i32).sum() } else { 0 }),
     ("shuffled_sum", |id, _| if id == 0 { (1..=ITEMS as i32).sum() } else { 0 }),
 ];

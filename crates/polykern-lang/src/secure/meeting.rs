@@ -23,7 +23,7 @@ pub(super) struct Plan {
     is_departure: Vec<bool>,
     pub(super) spreads: Vec<Spreads>,
     /// Whether the kernel can stay as it is.
-    is_simple: bool,
+    pub(super) is_simple: bool,
 }
 
 struct Rewrite<'a, 'b> {
@@ -83,10 +83,11 @@ impl Securing<'_> {
             .zip(&mut is_shared)
             .for_each(|(shuffle, shared)| *shared |= shuffle);
         let has_shared = any_in(&is_shared);
-        let mut returns = outline
-            .jumps
-            .iter()
-            .filter(|it| it.ends_kernel && spreads[it.at].control > Spread::Uniform);
+        // On a CPU, a return of the whole group would be a join with no barrier ahead of it.
+        let mut returns = outline.jumps.iter().filter(|it| {
+            it.ends_kernel
+                && (spreads[it.at].control > Spread::Uniform || self.target.is_cpu && !it.is_break)
+        });
         let is_simple = !has_votes && !returns.any(|it| has_shared(&it.skipped));
         if !is_simple {
             share_what_leads(program, &outline, &spreads, &mut is_shared);
@@ -357,6 +358,9 @@ impl Rewrite<'_, '_> {
             ),
             span,
         });
+        if self.securing.target.is_cpu {
+            out.push(self.securing.barrier(span));
+        }
         anyone
     }
 

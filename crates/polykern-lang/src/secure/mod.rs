@@ -5,6 +5,7 @@
 
 mod checks;
 mod endless;
+mod joins;
 mod meeting;
 mod outline;
 mod splitting;
@@ -104,6 +105,7 @@ pub(crate) fn secure(
     let plan = securing.plan_meetings()?;
     securing.expect_whole_copies(&plan)?;
     securing.bound_loops(&plan, is_typical);
+    securing.separate_joins(&securing.plan_meetings()?);
     securing.make_all_meet(&securing.plan_meetings()?);
     Ok(securing.finish(private_bytes))
 }

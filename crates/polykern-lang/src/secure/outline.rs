@@ -19,6 +19,8 @@ pub(super) struct Jump {
     /// The steps that a work item may miss by taking it.
     pub(super) skipped: Range<usize>,
     pub(super) ends_kernel: bool,
+    /// Whether it goes to just after a loop that it leaves.
+    pub(super) is_break: bool,
 }
 
 impl<'a> Outline<'a> {
@@ -42,6 +44,7 @@ impl<'a> Outline<'a> {
                     at,
                     skipped: start + 1..labels[&to],
                     ends_kernel: last.contains(&to),
+                    is_break: start != at && outline.ends[start] == labels[&to],
                 });
             }
         }
