@@ -96,7 +96,8 @@ LANES(FLOATS) T rootn(T x, intN n) {
 // The functions with a second result.
 
 WHOLE(FLOATS) T sincos(T x, T* cosine) {
-    if (IS_OPENCL || N > 1 || BITS == 16) return *cosine = cos(x), sin(x);
+    // A safe form hands no pointer to the driver's functions.
+    if (IS_OPENCL || IS_SAFE || N > 1 || BITS == 16) return *cosine = cos(x), sin(x);
     T sine, other;
     LIBM_AS(void, sincos, x, &sine, &other);
     return *cosine = other, sine;

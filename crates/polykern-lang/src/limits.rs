@@ -2,6 +2,8 @@
 
 /// Includes, macro arguments, brackets and blocks, one inside the other.
 pub(crate) const NESTING: usize = 200;
+/// Times that a file is read, which include guards prevent.
+pub(crate) const INCLUDES: usize = 1 << 16;
 /// Operators or `else if`s in one chain.
 pub(crate) const CHAIN: usize = 4000;
 /// Tokens after preprocessing, and in one expansion.

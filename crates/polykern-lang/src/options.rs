@@ -22,6 +22,7 @@ const OPENCL: &[(&str, &[&str])] = &[
     ("-cl-uniform-work-group-size", &[]),
     ("-cl-no-subgroup-ifp", &[]),
     ("-cl-nv-verbose", &[]),
+    ("-g", &["-lineinfo"]),
 ];
 
 /// A source's options, sorted out.

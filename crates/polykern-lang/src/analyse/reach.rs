@@ -94,9 +94,23 @@ impl Reach {
             }
         }
         reach.functions.sort_by_key(|id| id.index());
-        reach.statics.sort_by_key(|id| id.index());
+        // A literal is made after the variable that points to it.
+        reach.statics.sort_by_key(|&id| (points_to_others(program, id), id.index()));
         session.messages.check().map(|()| reach)
     }
+}
+
+fn points_to_others(program: &Program, variable: Id<Variable>) -> bool {
+    let mut points = false;
+    let mut note = |node: Node<'_>| {
+        points |=
+            matches!(node, Node::Expr(it) if matches!(program[it].kind, ExprKind::Variable(_)));
+    };
+    program.variables[variable]
+        .value
+        .iter()
+        .for_each(|&it| program.walk(Node::Expr(it), &mut note));
+    points
 }
 
 impl Search<'_> {

@@ -41,6 +41,11 @@ impl Parser<'_> {
         let left = self.binary(0)?;
         let start = left.span;
         let kind = if self.eat(sym::QUESTION) {
+            if self.peek() == sym::COLON {
+                return Err(
+                    self.error(self.token().span, "`?:` with no middle operand is not supported")
+                );
+            }
             let yes = self.deeper(Self::expression)?;
             self.expect(sym::COLON)?;
             ExprKind::Conditional(Box::new([left, yes, self.deeper(Self::assignment)?]))
@@ -124,6 +129,11 @@ impl Parser<'_> {
         }
         let span = operand.span;
         let kind = match (self.peek(), &operand.kind) {
+            (sym::OPEN, &ExprKind::Name(symbol))
+                if self.session.names.text(symbol) == "_Generic" =>
+            {
+                return Err(self.error(span, "`_Generic` is not supported"));
+            }
             (sym::OPEN, &ExprKind::Name(symbol)) => {
                 ExprKind::Call(Name { symbol, span }, self.list(sym::OPEN, Self::argument)?)
             }

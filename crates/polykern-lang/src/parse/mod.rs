@@ -113,6 +113,9 @@ impl Parser<'_> {
         if self.eat(symbol) {
             return Ok(());
         }
+        if self.peek() == sym::ELLIPSIS && matches!(symbol, sym::COLON | sym::CLOSE_BRACKET) {
+            return Err(self.error(self.token().span, "ranges with `...` are not supported"));
+        }
         if symbol == sym::SEMICOLON && self.at > 0 {
             let last = self.tokens[self.at - 1].span;
             let message = Message::error(

@@ -62,6 +62,8 @@ pub(crate) struct Preprocessor<'a> {
     findings: Findings,
     counter: usize,
     steps: usize,
+    /// How often a file has been entered.
+    entries: usize,
     bytes: usize,
     depth: usize,
 }
@@ -103,6 +105,7 @@ impl<'a> Preprocessor<'a> {
             findings: Findings::default(),
             counter: 0,
             steps: 0,
+            entries: 0,
             bytes: 0,
             depth: 0,
         }
@@ -189,6 +192,14 @@ impl<'a> Preprocessor<'a> {
                 tokens
             }
         };
+        self.entries += 1;
+        if self.entries > limits::INCLUDES {
+            return Err(self.over_limit(
+                included_at.unwrap_or_default(),
+                "included files",
+                limits::INCLUDES,
+            ));
+        }
         self.spend(tokens.len() + 1, included_at.unwrap_or_default())?;
         self.open.push(OpenFile {
             id: Some(file.id),

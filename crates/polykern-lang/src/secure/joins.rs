@@ -7,7 +7,7 @@
 use super::Securing;
 use super::meeting::Plan;
 use crate::flat::{Call, Label, Role, Step, StepKind, Steps, walk};
-use crate::ir::{Helper, Type};
+use crate::ir::{Helper, Statement, Type};
 use crate::span::Span;
 
 impl Securing<'_> {
@@ -24,6 +24,7 @@ impl Securing<'_> {
         if is_plain || !self.target.is_cpu {
             return;
         }
+        self.marks_barriers = true;
         let ends = self.flat.steps.len() - self.flat.ends().len();
         let (ends, steps) = (self.flat.steps.split_off(ends), std::mem::take(&mut self.flat.steps));
         self.flat.steps = self.separated(steps, plan, &mut 0);
@@ -62,6 +63,14 @@ impl Securing<'_> {
         if let Some(span) = steps.last().filter(is_open).map(|it| it.span) {
             steps.push(self.barrier(span));
         }
+    }
+
+    /// What follows a barrier, so that the optimiser cannot merge those ahead of a join into one behind it.
+    pub(super) fn mark(&mut self) -> Statement {
+        let mark = self.variable("mark", Type::UINT);
+        self.program.variables[mark].object.qualifiers.is_volatile = true;
+        let number = self.program.integer(mark.index() as u64, Type::UINT);
+        self.set(mark, number)
     }
 
     pub(super) fn barrier(&mut self, span: Span) -> Step {

@@ -53,6 +53,8 @@ struct Securing<'a> {
     copy: splitting::FirstTurns,
     /// Whether a work item may end at any time, as no other waits for it.
     is_alone: bool,
+    /// Whether no two barriers may look alike, as in [`joins`].
+    marks_barriers: bool,
     /// That of the step in hand.
     span: Span,
 }
@@ -100,6 +102,7 @@ pub(crate) fn secure(
         ballots: None,
         copy: Default::default(),
         is_alone,
+        marks_barriers: false,
         span,
     };
     let plan = securing.plan_meetings()?;

@@ -58,6 +58,9 @@ impl Securing<'_> {
                 StepKind::Label(label) => StatementKind::Label(self.name(*label)),
                 _ => {
                     out.extend(self.action(step));
+                    if self.marks_barriers && step.role() == Some(Role::Barrier) {
+                        out.push(self.mark());
+                    }
                     continue;
                 }
             };

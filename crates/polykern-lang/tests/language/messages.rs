@@ -49,6 +49,9 @@ fn what_is_refused_is_named() {
     for (text, expected) in [
         ("struct S { int a : 3; };", "OpenCL C has no bit-fields"),
         ("void f(int (*g)(int));", "OpenCL C has no pointers to functions"),
+        ("int f(int a) { return a ?: 1; }", "`?:` with no middle operand is not supported"),
+        ("void f(int a) { switch (a) { case 1 ... 4:; } }", "ranges with `...` are not supported"),
+        ("int f(int a) { return _Generic(a, int: 1); }", "`_Generic` is not supported"),
         ("void f(int a, ...);", "OpenCL C has no variadic functions"),
         ("void f(int n) { int a[n]; }", "this must be an integer that is known at compile time"),
         ("int counter;", "a variable that outlives a kernel must be `__constant`"),

@@ -75,11 +75,9 @@ impl Worksheet {
         grid: &GridNumbers,
         values: &[ArgValue<'_>],
     ) -> Option<()> {
-        let mut sides = [0; 12];
-        for (side, &count) in sides.iter_mut().zip(grid.as_flattened()) {
-            *side = count.try_into().ok()?;
-        }
-        numbers.try_extend_from_slice(&sides).ok()?;
+        let sides: [usize; 12] = bytemuck::cast(*grid);
+        i64::try_from(sides.into_iter().fold(0, |all, side| all | side)).ok()?;
+        numbers.try_extend_from_slice(&sides.map(|side| side as i64)).ok()?;
         for &constant in &self.constants {
             numbers.try_push(constant).ok()?;
         }
@@ -91,7 +89,12 @@ impl Worksheet {
             numbers.try_push(integer?).ok()?;
         }
         for operation in &self.operations {
-            numbers.try_push(operation.evaluate(numbers, |_| None)?).ok()?;
+            // Most are sums, which are thus spared a jump through a table.
+            let result = match *operation {
+                sum @ Operation::Sum(..) => sum.evaluate(numbers, |_| None),
+                other => evaluate_apart(other, numbers),
+            };
+            numbers.try_push(result?).ok()?;
         }
         self.margins.iter().all(|&at| numbers.get(at as usize) >= Some(&0)).then_some(())
     }
@@ -101,6 +104,11 @@ impl Worksheet {
     pub(crate) fn hidden<'a>(&self, numbers: &'a Numbers) -> impl Iterator<Item = ArgValue<'a>> {
         self.hidden.iter().map(|&at| ArgValue::Bytes(bytemuck::bytes_of(&numbers[at as usize])))
     }
+}
+
+#[inline(never)]
+fn evaluate_apart(operation: Operation, earlier: &[i64]) -> Option<i64> {
+    operation.evaluate(earlier, |_| None)
 }
 
 #[cfg(test)]

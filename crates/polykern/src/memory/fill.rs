@@ -59,6 +59,8 @@ fn plan(
     const WIDEST: usize = 16;
     /// From here on, the widest pattern gains more than two further commands cost.
     const LONG: usize = if cfg!(test) { 64 } else { 4 << 20 };
+    /// NVIDIA's OpenCL fills at full speed only from a multiple of this.
+    const ROW: usize = if cfg!(test) { 32 } else { 512 };
     /// Copies of no more than this read from a GPU's cache.
     const LONGEST_COPY: usize = if cfg!(test) { 64 } else { 16 << 20 };
 
@@ -76,7 +78,7 @@ fn plan(
             return emit(Step::Repeat { offset: start, size, pattern: short });
         }
         let long: [u8; WIDEST] = std::array::from_fn(|i| short[i % width]);
-        let (head, tail) = (start.next_multiple_of(WIDEST), (start + size) / WIDEST * WIDEST);
+        let (head, tail) = (start.next_multiple_of(ROW), (start + size) / WIDEST * WIDEST);
         let parts = [(start..head, short), (head..tail, &long[..]), (tail..start + size, short)];
         return parts.into_iter().filter(|(range, _)| !range.is_empty()).try_for_each(
             |(range, pattern)| {
