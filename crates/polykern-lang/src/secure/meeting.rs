@@ -141,6 +141,8 @@ impl Securing<'_> {
             return;
         }
         let (is_present, end) = (self.variable("is_present", Type::BOOL), self.end);
+        // PoCL 3 would keep it across barriers as a bit, in arrays that it vectorises wrongly.
+        self.program.variables[is_present].object.qualifiers.is_volatile = self.target.is_cpu;
         shared_labels.extend(
             steps
                 .iter()
