@@ -78,7 +78,8 @@ QRNG_INLINE uint qrng_next(GLOBAL const uint* table, uint dimension, uint index,
 
 QRNG_INLINE float qrng_uniform(uint integer) {
     // Clearing the bit under the 24 that fit makes the conversion round down, and so stay below 1.
-    return (float)max(integer & ~(integer >> 24), 1u) * 0x1p-32f;
+    float value = (float)(integer & ~(integer >> 24)) * 0x1p-32f;
+    return value > 0x1p-32f ? value : 0x1p-32f;
 }
 
 // For a normal x. OpenCL's `native_log2` promises no accuracy, and its `log2` is slow on a CPU.
@@ -161,15 +162,21 @@ QRNG_INLINE float qrng_inverse_normal_moro(float p) {
     return p > 0.0f && p < 1.0f ? qrng_moro(p, 1.0f - p) : QRNG_LIMIT(p);
 }
 
-// A bridge's table is rows of four numbers, which src/bridge.rs describes: a heading, a row for each
-// step, and then a matrix.
+// A bridge's table is rows of numbers, which src/bridge.rs describes: a heading, a row for each step,
+// and then a matrix.
+#define QRNG_ROW 8u
 #define QRNG_FACTORS(bridge) ((uint)(bridge)[1])
 #define QRNG_IS_INCREMENTS(bridge) ((bridge)[2] != 0)
-#define QRNG_MATRIX(bridge) ((bridge) + 4 + 4 * (uint)(bridge)[0])
-#define QRNG_SHARE(bridge, split) ((bridge) + 4 * (split))[4]
-#define QRNG_DEVIATION(bridge, split) ((bridge) + 4 * (split))[5]
-#define QRNG_RANK(bridge, split) ((uint)((bridge) + 4 * (split))[6])
-#define QRNG_SPLITS_THROUGH(bridge, step) ((uint)((bridge) + 4 * (step))[7])
+#define QRNG_MATRIX(bridge) ((bridge) + QRNG_ROW * ((uint)(bridge)[0] + 1))
+#define QRNG_CELL(bridge, row, column) ((bridge) + QRNG_ROW * (row))[QRNG_ROW + column]
+#define QRNG_SHARE(bridge, split) QRNG_CELL(bridge, split, 0)
+#define QRNG_DEVIATION(bridge, split) QRNG_CELL(bridge, split, 1)
+#define QRNG_RANK(bridge, split) ((uint)QRNG_CELL(bridge, split, 2))
+#define QRNG_FINISHED(bridge, split) ((uint)QRNG_CELL(bridge, split, 3))
+#define QRNG_LEVEL(bridge, split) ((uint)QRNG_CELL(bridge, split, 4))
+#define QRNG_LEFT_LEVEL(bridge, split) ((uint)QRNG_CELL(bridge, split, 5))
+#define QRNG_RIGHT_LEVEL(bridge, split) ((uint)QRNG_CELL(bridge, split, 6))
+#define QRNG_SPLITS_THROUGH(bridge, step) ((uint)QRNG_CELL(bridge, step, 7))
 
 // The interval from `left` to `right` is split until it is one step long, and the right parts wait
 // on a stack. For increments, each interval is measured from its own start.
@@ -201,7 +208,13 @@ QRNG_PATH(qrng_path_step, QrngPath, float, qrng_normal)
 #ifdef PK_FP64
 QRNG_MORO(qrng_moro_f64, double)
 
+#if defined(PK_PTX) && !defined(PK_DETERMINISTIC)
+// Left to itself, NVIDIA's compiler fuses a step or not by the code around it.
+#define QRNG_HORNER(t, a, b, c, d, e, f, g, h) \
+    fma(t, fma(t, fma(t, fma(t, fma(t, fma(t, fma(t, h, g), f), e), d), c), b), a)
+#else
 #define QRNG_HORNER(t, a, b, c, d, e, f, g, h) (a + t * (b + t * (c + t * (d + t * (e + t * (f + t * (g + t * h)))))))
+#endif
 
 // Wichura, "Algorithm AS 241" (1988). Each part gives the top and the bottom of the quantile's size.
 QRNG_INLINE double2 qrng_wichura_centre(double p) {

@@ -5,6 +5,7 @@
 //! which gives the dates in order, and needs a stack of only one value for each level.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use polykern::{Buffer, Queue, Result};
@@ -37,6 +38,8 @@ pub struct Bridge {
 /// Draws the value at one date from those at the ends of an interval around it.
 struct Split {
     level: usize,
+    /// The levels that drew the interval's ends. An end that was not drawn has that of the other.
+    ends: [usize; 2],
     /// The step that the interval starts with.
     start: usize,
     /// The right end's weight.
@@ -131,13 +134,13 @@ impl Bridge {
         queue.upload(&Vec::from_iter(self.entries().map(T::nearest)))
     }
 
-    /// The most intervals that wait on a kernel's stack.
+    /// The levels whose values later splits need.
     pub(crate) fn depth(&self) -> usize {
-        self.steps().next_power_of_two().ilog2() as usize + 1
+        (self.steps().next_power_of_two().ilog2() as usize).max(1)
     }
 
-    /// A heading of steps, factors and whether it gives increments. Then row i has the share, the
-    /// deviation and the rank of split i, and the count of splits that step i needs. Then the matrix.
+    /// A heading of steps, factors and whether it gives increments. Then row i describes split i, in
+    /// the order of the macros of `qrng.h`, and has the count of splits that step i needs. Then the matrix.
     fn entries(&self) -> impl Iterator<Item = f64> {
         let (steps, splits) = (self.steps(), self.splits());
         // The sort is stable, so each level stays in the order of time.
@@ -145,26 +148,32 @@ impl Bridge {
         by_level.sort_by_key(|&at| splits[at].level);
         by_level.into_iter().enumerate().for_each(|(rank, at)| ranks[at] = rank);
 
-        let heading = [steps as f64, self.factors() as f64, self.is_increments.into(), 0.0];
+        let heading = [steps, self.factors(), self.is_increments.into(), 0, 0, 0, 0, 0];
         let rows = (0..steps).flat_map(move |at| {
+            let Split { level, ends: [left, right], start, share, deviation } = splits[at];
+            let finished = splits.get(at + 1).map_or(steps, |next| next.start) - start;
             let needed = splits.partition_point(|split| split.start <= at);
-            [splits[at].share, splits[at].deviation, ranks[at] as f64, needed as f64]
+            let counts = [ranks[at], finished, level, left, right, needed];
+            [share, deviation].into_iter().chain(counts.map(|count| count as f64))
         });
-        heading.into_iter().chain(rows).chain(self.mixing.iter().copied())
+        heading.map(|count| count as f64).into_iter().chain(rows).chain(self.mixing.iter().copied())
     }
 
-    /// Depth first. The last date counts as a split that has no right end.
+    /// Depth first. The last date counts as a split that has no ends.
     fn splits(&self) -> Vec<Split> {
         let time = |date: usize| date.checked_sub(1).map_or(0.0, |step| self.times[step]);
-        let last = Split { level: 0, start: 0, share: 0.0, deviation: time(self.steps()).sqrt() };
-        let (mut splits, mut intervals) = (vec![last], vec![(1, 0, self.steps())]);
-        while let Some((level, start, end)) = intervals.pop() {
+        let deviation = time(self.steps()).sqrt();
+        let mut splits = vec![Split { level: 0, ends: [0; 2], start: 0, share: 0.0, deviation }];
+        let mut intervals = vec![(1, [0; 2], 0..self.steps())];
+        while let Some((level, ends @ [left, right], Range { start, end })) = intervals.pop() {
             let middle = usize::midpoint(start, end);
             if middle > start {
                 let share = (time(middle) - time(start)) / (time(end) - time(start));
                 let deviation = (share * (time(end) - time(middle))).sqrt();
-                splits.push(Split { level, start, share, deviation });
-                intervals.extend([(level + 1, middle, end), (level + 1, start, middle)]);
+                splits.push(Split { level, ends, start, share, deviation });
+                let left = if start == 0 { level } else { left };
+                intervals.push((level + 1, [level, right], middle..end));
+                intervals.push((level + 1, [left, level], start..middle));
             }
         }
         splits

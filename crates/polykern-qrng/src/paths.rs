@@ -19,39 +19,59 @@ pub(crate) struct Walk {
     group_size: usize,
     /// The paths of one work item: a power of two.
     lanes: usize,
-    /// The values of each path that collect in local memory before they are written, if any do.
-    stage: usize,
+    /// The steps from one meeting of a group to the next.
+    block: usize,
+    /// Whether a group keeps its splits and stacks in local memory.
+    is_local: bool,
+    /// Whether a block's values collect there too, so that each path's are written together.
+    is_staged: bool,
 }
 
 impl Walk {
+    /// The local memory that leaves room for enough groups on a multiprocessor.
+    const LOCAL_BYTES: usize = 46 << 10;
+
     pub(crate) fn new<T: Real>(tiling: &Tiling, generator: &Generator, bridge: &Bridge) -> Self {
         let (layout, factors) = (generator.layout(), bridge.factors());
-        let is_staged = layout == Layout::PointMajor && !tiling.is_cpu;
-        // More lanes share a look-up among more paths, and take more registers and local memory.
+        // More lanes spread the cost of a split over more paths, and take more registers.
         let lane_bytes = match factors {
-            9.. => 4,
-            3.. => 8,
-            _ if is_staged => 8,
-            2 => 16,
-            _ => 32,
+            1 => 32,
+            2..=4 => 16,
+            5..=32 => 8,
+            _ => 4,
         };
-        let lanes = (lane_bytes / size_of::<T>()).max(1);
-        let columns_that_fit = tiling.local_memory / (tiling.group_size * lanes * size_of::<T>());
-        let columns = (bridge.dimensions().next_power_of_two())
-            .min(1 << columns_that_fit.saturating_sub(1).clamp(1, 32).ilog2())
-            .min(tiling.group_size);
-        Self {
+        let private = Self {
             value: Value::normal::<T>(generator.formula()),
             layout,
             is_owen: generator.sequence().is_owen(),
             is_increments: bridge.is_increments(),
             factors,
             // Bridges of like size share a module.
-            depth: bridge.depth().next_multiple_of(4),
+            depth: bridge.depth().next_multiple_of(8),
             group_size: tiling.group_size,
-            lanes,
-            stage: if is_staged && columns > 1 { columns } else { 0 },
+            lanes: (lane_bytes / size_of::<T>()).max(1),
+            block: 64,
+            is_local: false,
+            is_staged: false,
+        };
+        if tiling.is_cpu || factors > 8 || tiling.group_size < 16 {
+            return private;
         }
+        let is_staged = layout == Layout::PointMajor;
+        let block = if is_staged { 16 } else { 64 } / factors;
+        let local = Self { depth: bridge.depth(), block, is_local: true, is_staged, ..private };
+        let room = tiling.local_memory.min(Self::LOCAL_BYTES);
+        let fewer_lanes =
+            (0..=local.lanes.ilog2()).map(|by| Self { lanes: local.lanes >> by, ..local });
+        fewer_lanes.into_iter().find(|walk| walk.local_bytes::<T>() <= room).unwrap_or(private)
+    }
+
+    /// No less than `paths.pk` declares.
+    fn local_bytes<T>(&self) -> usize {
+        let staged = if self.is_staged { (self.block + 1) * self.factors + 1 } else { 0 };
+        let per_path = (self.depth * self.factors + staged) * size_of::<T>();
+        let splits = (self.block + self.depth + 1) * self.factors;
+        self.group_size * self.lanes * per_path + splits * 96
     }
 }
 
@@ -61,15 +81,18 @@ impl Variant for Walk {
     }
 
     fn source(self) -> Source {
+        let columns = self.block * self.factors;
         (self.value.source("paths.pk", include_str!("../kernels/paths.pk")))
             .define("IS_POINT_MAJOR", u8::from(self.layout == Layout::PointMajor))
             .define("IS_OWEN", u8::from(self.is_owen))
             .define("IS_INCREMENTS", u8::from(self.is_increments))
             .define("FACTORS", self.factors)
             .define("DEPTH", self.depth)
-            .define("GROUP", self.group_size)
-            .define("LANES", self.lanes)
-            .define("STAGE", self.stage)
+            .define("GROUP_BITS", self.group_size.ilog2())
+            .define("LANE_BITS", self.lanes.ilog2())
+            .define("BLOCK", self.block)
+            .define("IS_LOCAL", u8::from(self.is_local))
+            .define("STAGE", if self.is_staged { columns.next_power_of_two() } else { 0 })
     }
 }
 
