@@ -28,10 +28,15 @@ pub(crate) struct Walk {
 }
 
 impl Walk {
-    /// The local memory that leaves room for enough groups on a multiprocessor.
+    /// A little under the most that CUDA lets a kernel declare.
     const LOCAL_BYTES: usize = 46 << 10;
 
-    pub(crate) fn new<T: Real>(tiling: &Tiling, generator: &Generator, bridge: &Bridge) -> Self {
+    pub(crate) fn new<T: Real>(
+        tiling: &Tiling,
+        generator: &Generator,
+        bridge: &Bridge,
+        count: usize,
+    ) -> Self {
         let (layout, factors) = (generator.layout(), bridge.factors());
         // More lanes spread the cost of a split over more paths, and take more registers.
         let lane_bytes = match factors {
@@ -57,9 +62,20 @@ impl Walk {
         if tiling.is_cpu || factors > 8 || tiling.group_size < 16 {
             return private;
         }
-        let is_staged = layout == Layout::PointMajor;
-        let block = if is_staged { 16 } else { 64 } / factors;
-        let local = Self { depth: bridge.depth(), block, is_local: true, is_staged, ..private };
+        let (is_staged, depth) = (layout == Layout::PointMajor, bridge.depth());
+        // Twice the lanes pay where the stacks are short, and the device stays busy.
+        let is_wide = !is_staged
+            && factors == 1
+            && size_of::<T>() == 4
+            && depth <= 6
+            && count >= private.lanes * tiling.busy_items;
+        let (lanes, group_size, columns) = match (is_staged, is_wide) {
+            (true, _) => (private.lanes, tiling.group_size.min(64), 16),
+            (_, true) => (2 * private.lanes, tiling.group_size.min(64), 32),
+            _ => (private.lanes, tiling.group_size, 64),
+        };
+        let block = columns / factors;
+        let local = Self { depth, group_size, lanes, block, is_local: true, is_staged, ..private };
         let room = tiling.local_memory.min(Self::LOCAL_BYTES);
         let fewer_lanes =
             (0..=local.lanes.ilog2()).map(|by| Self { lanes: local.lanes >> by, ..local });
@@ -126,15 +142,15 @@ impl Walker {
         first: u32,
         out: &Buffer<T>,
     ) -> Result<L::Output> {
-        let walk = Walk::new::<T>(&self.tiling, generator, bridge);
+        let count = out.len() / bridge.dimensions();
+        let walk = Walk::new::<T>(&self.tiling, generator, bridge, count);
         let kernel = self.kernels.get(walk, "paths")?;
         let table = generator.own_table(Layout::DimensionMajor)?;
         let (splits, steps) = (self.table::<T>(bridge)?, bridge.steps() as u32);
 
         // Enough tiles wherever the paths start, as a graph can change that.
-        let count = out.len() / bridge.dimensions();
         let tiles = count.div_ceil(walk.group_size * walk.lanes) + usize::from(count > 1);
-        let grid = self.tiling.grid(tiles * walk.group_size, 1);
+        let grid = self.tiling.groups([tiles, 1], walk.group_size);
         let last_path = count.saturating_sub(1) as u32;
         launcher.run(&kernel, grid, args![out, table, &splits, steps, first, last_path])
     }

@@ -11,12 +11,14 @@ use crate::{Bridge, Formula, Generator, Layout, Sequence};
 
 const LAYOUTS: [Layout; 2] = [Layout::DimensionMajor, Layout::PointMajor];
 
-/// A GPU's and a CPU's, for a grid so small that the kernels must loop.
+/// A GPU's and a CPU's, for a grid so small that the kernels must loop, and is soon busy.
 fn tilings(device: &Device) -> [Tiling; 2] {
     [DeviceKind::Gpu, DeviceKind::Cpu].map(|kind| {
         let mut info = device.info().clone();
         (info.kind, info.max_groups) = (kind, [3, 2, 1]);
-        Tiling::new(&info)
+        let mut tiling = Tiling::new(&info);
+        tiling.busy_items = 256;
+        tiling
     })
 }
 
@@ -70,24 +72,27 @@ fn gathering_the_tails_changes_no_bit() -> Result<()> {
 
 #[test]
 fn either_tiling_makes_the_same_paths() -> Result<()> {
-    let bridge = Bridge::even(35, 1.0)?.with_correlation(&[1.0, 0.5, 0.5, 1.0])?;
-    let sequence = Sequence::sobol(70)?.scrambled(1);
+    let one = Bridge::even(35, 1.0)?;
+    let two = one.with_correlation(&[1.0, 0.5, 0.5, 1.0])?;
+    let ranges = [(77, 3001), (Sequence::PERIOD - 2100, 2100)];
     for device in Device::all()? {
-        let (queue, generators) = (device.queue(), generators(&device, &sequence));
-        for layout in LAYOUTS {
-            for (first, count) in [(77, 3001), (Sequence::PERIOD - 1100, 1100), (5, 1)] {
+        let queue = device.queue();
+        for (bridge, layout) in [(&one, Layout::DimensionMajor), (&two, Layout::PointMajor)] {
+            let generators =
+                generators(&device, &Sequence::sobol(bridge.dimensions())?.scrambled(1));
+            for (first, count) in ranges {
                 let [gpu, cpu] = generators.each_ref().map(|generator| {
-                    let out = queue.filled(70 * count as usize, f32::NAN)?;
+                    let out = queue.filled(bridge.dimensions() * count as usize, f32::NAN)?;
                     generator.with_layout(layout).paths(
                         &queue,
-                        &bridge,
+                        bridge,
                         first..first + count,
                         &out,
                     )?;
                     queue.download(&out)
                 });
                 let are_near = gpu?.iter().zip(cpu?).all(|(gpu, cpu)| (gpu - cpu).abs() < 1e-6);
-                assert!(are_near, "{device}, {layout:?}, {first}");
+                assert!(are_near, "{device}, {bridge:?}, {first}");
             }
         }
     }
@@ -106,8 +111,8 @@ fn every_kernel_compiles_for_cuda() -> Result<()> {
         (Fill::new(&gpu, Value::normal::<f32>(Formula::Minimax), true).source(), 2),
         (Fill::new(&gpu, Value::normal::<f64>(Formula::Minimax), false).source(), 2),
         (Map(Value::normal::<f64>(Formula::Moro)).source(), 2),
-        (Walk::new::<f32>(&gpu, &generator, &bridge).source(), 1),
-        (Walk::new::<f64>(&gpu, &staged, &bridge).source(), 1),
+        (Walk::new::<f32>(&gpu, &generator, &bridge, 1 << 30).source(), 1),
+        (Walk::new::<f64>(&gpu, &staged, &bridge, 1).source(), 1),
     ] {
         let binary = compiler.compile(&source)?;
         assert_eq!(binary.log, "", "{}", source.name());

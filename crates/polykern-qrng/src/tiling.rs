@@ -30,7 +30,11 @@ impl Tiling {
 
     /// A grid of `items` by `rows`, or as much of that as the device takes.
     pub(crate) fn grid(&self, items: usize, rows: usize) -> Grid {
-        let [across, down] = self.max_groups;
-        Grid::groups([items.div_ceil(self.group_size).min(across), rows.min(down)], self.group_size)
+        self.groups([items.div_ceil(self.group_size), rows], self.group_size)
+    }
+
+    /// As many of these groups as the device takes.
+    pub(crate) fn groups(&self, counts: [usize; 2], size: usize) -> Grid {
+        Grid::groups([0, 1].map(|axis| counts[axis].min(self.max_groups[axis])), size)
     }
 }

@@ -56,7 +56,7 @@ pub(crate) fn cases() -> Vec<Case> {
         paths,
         Case { is_owen: true, ..paths },
         Case { is_odd: true, ..paths },
-        Case { dimensions: 252, ..paths },
+        Case { dimensions: 256, ..paths },
         Case { kind: Kind::Paths { factors: 3 }, dimensions: 192, ..paths },
         Case { layout: Layout::PointMajor, ..paths },
         Case { is_double: true, ..paths },
