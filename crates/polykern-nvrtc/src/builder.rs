@@ -45,7 +45,7 @@ impl Builder<'_> {
 
     /// The front end's text needs no headers, and no debug build.
     pub(crate) fn build_translated(&self, unit: &Unit) -> Result<Output> {
-        let options = options::for_code(unit, &[], self.target)?;
+        let options = options::for_translated(unit, self.target, self.nvrtc.original.version)?;
         let [output] = self.side_by_side(unit, &[], [options]);
         output
     }

@@ -67,6 +67,17 @@ pub(crate) fn for_code(unit: &Unit, toolkit: &[PathBuf], target: Target) -> Resu
     Ok(options)
 }
 
+/// The front end's text uses none of the run time's declarations, which take a tenth of a small build.
+pub(crate) fn for_translated(
+    unit: &Unit,
+    target: Target,
+    version: (u32, u32),
+) -> Result<Vec<String>> {
+    let mut options = for_code(unit, &[], target)?;
+    options.extend((version >= (12, 4)).then(|| "--minimal".into()));
+    Ok(options)
+}
+
 /// A debug build of the same text, that stops at PTX. That saves the assembler's time, and the
 /// assembler is what would reject the dead code that `-G` keeps.
 pub(crate) fn for_reflection(
