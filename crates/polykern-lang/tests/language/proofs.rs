@@ -62,6 +62,7 @@ fn what_nothing_bounds_keeps_its_check() {
         "if (x[0] < n) y[x[0]] = 0;",
         "int j = x[0]; if (j < n) y[j] = 0;",
         "y[(int)y[0]] = 0;",
+        "for (uchar j = 250; j != 10; j++) y[min(j - 250, 3)] = 0;",
     ] {
         let checks = form("", body).unwrap().checks;
         assert_eq!(
