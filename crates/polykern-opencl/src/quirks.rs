@@ -93,7 +93,8 @@ impl Quirks {
                 build_options: "-cl-opt-disable",
                 quiet_options: "-fno-caret-diagnostics",
                 // Its compiler claims `half` arithmetic, which its device cannot run.
-                preamble: "#undef cl_khr_fp16\n#define PK_OCLGRIND 1\n",
+                // Inlining a function that returns a struct leaves an intrinsic that it cannot run.
+                preamble: "#undef cl_khr_fp16\n#define PK_OCLGRIND 1\n#define always_inline unused\n",
                 has_dear_binaries: true,
                 garbles_attributes: true,
                 is_single_threaded: true,
