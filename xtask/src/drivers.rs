@@ -29,7 +29,8 @@ const SIMULATED_TESTS: &[(&str, &str, &str)] = &[
     (
         "polykern-subdiv",
         "subdiv",
-        "polygons non_manifold no_boundary bilinear loop_ edits a_pole one_evaluator opensubdivs_table a_range_above",
+        "polygons non_manifold no_boundary bilinear loop_ edits a_pole one_evaluator opensubdivs_table a_range_above \
+         stored:: wide_limits",
     ),
 ];
 

@@ -64,6 +64,14 @@ pub(crate) const OCLGRIND: Software = Software {
     zypper: &["oclgrind"],
 };
 
+pub(crate) const OPENSUBDIV: Software = Software {
+    what: "OpenSubdiv and a C++ compiler, which the reference program for subdivision builds with",
+    apt: &["libosd-dev", "g++"],
+    dnf: &["opensubdiv-devel", "gcc-c++"],
+    pacman: &["opensubdiv", "gcc"],
+    zypper: &["OpenSubdiv-devel", "gcc-c++"],
+};
+
 pub(crate) const MINGW: Software = Software {
     what: "MinGW's compiler, for the C code of dependencies on Windows",
     apt: &["gcc-mingw-w64-x86-64-win32"],

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail};
 use xshell::cmd;
 
 use crate::cargo::{Workspace, program};
+use crate::install::{OPENSUBDIV, succeeds};
 use crate::setup;
 
 /// A check that runs with the devices and the CUDA compiler set up.
@@ -22,6 +23,7 @@ const SLOW_CHECKS: &[(&str, Check)] = &[
         crate::piglit::check_all(workspace)
     }),
     ("the MPI example", crate::mpi::check),
+    ("seeded meshes against OpenSubdiv", |workspace| with_opensubdiv(workspace, "seeded_meshes")),
     ("the largest inputs", largest_inputs),
     ("the tests in the checking mode", in_checking_mode),
     ("threads under shuttle", crate::models::with_shuttle),
@@ -39,8 +41,7 @@ const SLOW_CHECKS: &[(&str, Check)] = &[
 /// Slow checks that need what no task can install, and so run only when `--slow` names them.
 const ON_REQUEST: &[(&str, Check)] = &[
     ("outputs of 17 GiB", |workspace| ignored(workspace, "qrng", "more_than_2_to_the_32")),
-    ("OpenSubdiv's shapes", |workspace| ignored(workspace, "subdiv", "shapes::")),
-    ("OpenSubdiv's program", |workspace| ignored(workspace, "subdiv", "match_opensubdiv")),
+    ("OpenSubdiv's shapes", |workspace| with_opensubdiv(workspace, "shapes")),
 ];
 
 #[derive(clap::Args)]
@@ -90,6 +91,14 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
 /// The limits that only hundreds of megabytes reach.
 fn largest_inputs(workspace: &Workspace) -> Result<()> {
     ["manifest", "subdiv"].into_iter().try_for_each(|test| ignored(workspace, test, "large_"))
+}
+
+fn with_opensubdiv(workspace: &Workspace, filter: &str) -> Result<()> {
+    let sh = &workspace.sh;
+    if !succeeds(cmd!(sh, "c++ -E -x c++ -include opensubdiv/version.h /dev/null")) {
+        OPENSUBDIV.install(sh)?;
+    }
+    ignored(workspace, "subdiv", filter)
 }
 
 fn hostile_kernels(Workspace { sh, .. }: &Workspace) -> Result<()> {

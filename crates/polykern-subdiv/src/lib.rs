@@ -2,7 +2,8 @@
 //! results as OpenSubdiv.
 //!
 //! A [`Mesh`] is analysed once, on the host, into a [`Topology`]. Each frame then only writes the
-//! control points and runs an [`Evaluator`].
+//! control points and runs an [`Evaluator`]. Its [`Channel`]s may be [face-varying](FaceVarying), and
+//! may ask for the [limit](Channel::limit) with its normals. A [`Surface`] gives that at any place.
 //!
 //! ```
 //! use polykern::Device;
@@ -45,14 +46,21 @@ macro_rules! ensure {
 
 mod device;
 mod edit;
+mod face_varying;
+mod location;
 mod mesh;
 pub mod obj;
 mod topology;
 
 use polykern::{Error, ErrorKind};
 
-pub use self::device::{Channel, Evaluator, Field, Refiner, StencilTable, Stencils, Subdivider};
+pub use self::device::{
+    Channel, Evaluator, Field, Primitive, Quantity, Refiner, StencilTable, Stencils, Subdivider,
+    Surface,
+};
 pub use self::edit::{Edit, EditPath, Operation};
+pub use self::face_varying::{FaceVarying, LinearInterpolation};
+pub use self::location::Location;
 pub use self::mesh::{Boundary, Decay, Mesh, Scheme};
 pub use self::topology::{Face, Topology};
 

@@ -1,10 +1,12 @@
 //! The control mesh, as the user describes it.
 
+use std::ops::Range;
+
 use foldhash::{HashMap, HashSet};
 use polykern::Result;
 
 use crate::topology::{FaceList, INFINITE, MAX_ELEMENTS, count_levels};
-use crate::{Edit, invalid};
+use crate::{Edit, FaceVarying, invalid};
 
 /// The rules of subdivision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -68,6 +70,7 @@ pub struct Mesh {
     pub(crate) edges: Vec<Edge>,
     pub(crate) corners: HashMap<u32, f32>,
     pub(crate) edits: Vec<Edit>,
+    pub(crate) face_varying: Vec<FaceVarying>,
     /// What the first three components are measured from. An edit sets an absolute value.
     pub(crate) origin: [f64; 3],
     /// Pairs of vertices, the lower first, between which each face has an edge of its own.
@@ -99,6 +102,7 @@ impl Mesh {
             edges: Vec::new(),
             corners: HashMap::default(),
             edits: Vec::new(),
+            face_varying: Vec::new(),
             origin: [0.0; 3],
             cuts: HashSet::default(),
             edge_between: HashMap::default(),
@@ -125,6 +129,18 @@ impl Mesh {
         self.faces.len()
     }
 
+    /// For each face, its faces in Ptex's numbering, which a [`Location`](crate::Location) uses.
+    ///
+    /// A quad has one, as has a triangle in Loop's scheme. Any other face has one for each corner.
+    pub fn ptex_faces(&self) -> impl Iterator<Item = Range<usize>> + '_ {
+        self.faces.ptex_faces(self.scheme)
+    }
+
+    /// The count of faces in Ptex's numbering, holes included.
+    pub fn ptex_face_count(&self) -> usize {
+        self.ptex_faces().last().map_or(0, |faces| faces.end)
+    }
+
     /// Sets what happens where the mesh is open.
     pub fn set_boundary(&mut self, boundary: Boundary) {
         self.boundary = boundary;
@@ -145,9 +161,10 @@ impl Mesh {
     /// # Errors
     ///
     /// `Invalid` if a vertex is not there, the scheme takes no face of so many sides, or the mesh
-    /// would be over its limits.
+    /// would be over its limits or has face-varying data already.
     pub fn add_face(&mut self, vertices: &[u32]) -> Result<()> {
         let sides = vertices.len();
+        ensure!(self.face_varying.is_empty(), "faces come before any face-varying data");
         ensure!(sides >= 3, "a face needs at least 3 vertices, and this one has {sides}");
         ensure!(
             self.scheme != Scheme::Loop || sides == 3,
@@ -242,6 +259,21 @@ impl Mesh {
         edit.check(self.scheme, self.faces.corners(edit.path.face as usize).len())?;
         self.edits.push(edit);
         Ok(())
+    }
+
+    /// Adds face-varying data, after the last face. Gives its index, which counts from 0.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` unless it has an index for each corner of the faces.
+    pub fn add_face_varying(&mut self, data: FaceVarying) -> Result<usize> {
+        let (count, corners) = (data.indices.len(), self.sides.len());
+        ensure!(
+            count == corners,
+            "the face-varying data has {count} indices, and the faces have {corners} corners"
+        );
+        self.face_varying.push(data);
+        Ok(self.face_varying.len() - 1)
     }
 
     pub(crate) fn check_vertex(&self, vertex: u32) -> Result<()> {

@@ -19,3 +19,4 @@ mod safety;
 mod streams;
 mod structs;
 mod subdivide;
+mod subdivide_exports;

@@ -8,7 +8,7 @@ const SQUARE: &str = "v 0 0 0\nv 8 0 0\nv 8 8 0\nv 0 8 0\nf 1 2 3 4\n";
 const FACES: &str = "f 1 6 5 9\nf 6 2 7 5\nf 5 7 3 8\nf 9 5 8 4\n";
 
 /// The output file and the notes.
-fn subdivide(input: &str, options: &str) -> (String, String) {
+pub(crate) fn subdivide(input: &str, options: &str) -> (String, String) {
     let folder = Folder::new();
     folder.write("in.obj", input);
     let line = format!("subdivide in.obj -o out.obj {options}");
@@ -118,13 +118,13 @@ fn a_square_is_rounded_except_at_its_tagged_corner() {
 #[test]
 fn colours_are_interpolated_and_other_losses_are_named() {
     let input =
-        "\u{feff}v 0 0 0 1 0 0\r\nv 8 0 0 0 1 0\r\nv 0 8 0 0 0 1\r\nvt 0 0\r\nf -3/1 -2/1 -1/1\r\n";
+        "\u{feff}v 0 0 0 1 0 0\r\nv 8 0 0 0 1 0\r\nv 0 8 0 0 0 1\r\nvp 0 0\r\nf -3 -2 -1\r\n";
     let (output, notes) = subdivide(input, "--scheme loop --levels 1");
     assert!(
         output.starts_with("v 1 1 0 1 0 0\nv 6 1 0 0 1 0\nv 1 6 0 0 0 1\nv 4 0 0 0.5 0.5 0\n"),
         "{output}"
     );
-    assert_eq!(notes, "note: the output leaves out texture coordinates\n");
+    assert_eq!(notes, "note: the output leaves out `vp` statements\n");
 }
 
 #[test]

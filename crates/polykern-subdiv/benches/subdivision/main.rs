@@ -1,102 +1,120 @@
-//! Times subdivision on every device, beside OpenSubdiv's stencil table and its CPU evaluator.
+//! Times subdivision on every device, beside plain kernels over OpenSubdiv's tables.
 
+mod baseline;
+mod frames;
+#[path = "../../tests/opensubdiv/mod.rs"]
 mod opensubdiv;
 mod set_up;
+mod timing;
 
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::{fs, thread};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use clap::Parser;
-use polykern::{Device, Grid, Queue, Source, args};
+use polykern::Device;
 use polykern_subdiv::obj::{self, Model};
-use polykern_subdiv::{
-    Channel, Edit, EditPath, Field, Operation, Scheme, Stencils, Subdivider, Topology,
-};
+use polykern_subdiv::{Location, Scheme, Subdivider, Topology};
 
-use self::opensubdiv::{Reference, Table};
+use self::frames::Frames;
+use self::opensubdiv::{Arrays, Reference, scheme_of};
 
 #[derive(Parser)]
 struct Options {
-    /// The folder with OpenSubdiv's `shapes`
-    #[arg(long, env = "POLYKERN_SUBDIV_DATA")]
-    data: Option<PathBuf>,
-    /// OpenSubdiv's reference program, if it is not `osd_oracle` in that folder
-    #[arg(long, env = "POLYKERN_OSD_ORACLE")]
-    oracle: Option<PathBuf>,
-    /// The shape, whose name starts with its scheme
-    #[arg(long, default_value = "catmark_car")]
-    shape: String,
-    /// The levels to time on each device
+    /// The mesh to time beside OpenSubdiv. Its name starts with its scheme, as `catmark_car.obj` does
+    #[arg(long)]
+    mesh: Option<PathBuf>,
+    /// The levels to time. The last is also timed with normals and UVs
     #[arg(long, value_delimiter = ',', default_value = "4,5,6")]
     levels: Vec<usize>,
+    /// The count of locations to evaluate
+    #[arg(long, default_value = "10000000")]
+    locations: usize,
+    /// The level to isolate features to, for those
+    #[arg(long, default_value = "6")]
+    isolation: usize,
     /// The level at which to time OpenSubdiv on the host
     #[arg(long, default_value = "5")]
     host_level: usize,
+    /// The devices, where the default is all
+    #[arg(long, value_delimiter = ',')]
+    device: Vec<String>,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,
 }
 
-/// One level, as both libraries have it.
-struct Level {
-    topology: Topology,
-    table: Table,
-    /// OpenSubdiv's index for each of our vertices that a face uses.
-    partners: Vec<Option<u32>>,
+/// What OpenSubdiv makes of the mesh.
+struct Tables {
+    /// For each level.
+    stencils: Vec<Arrays>,
+    limit_stencils: Arrays,
+    uv_stencils: Option<Arrays>,
+    /// For each order of the locations.
+    patches: Vec<Arrays>,
+    times: Arrays,
 }
 
 fn main() -> Result<()> {
     let options = Options::parse();
-    let subdividers = Device::all()?.iter().map(Subdivider::new).collect::<Result<Vec<_>, _>>()?;
-    match &options.data {
-        Some(data) => compare(&options, data, &subdividers)?,
-        None => println!("OpenSubdiv is not timed: that needs --data or POLYKERN_SUBDIV_DATA"),
+    let devices = match options.device.is_empty() {
+        true => Device::all()?,
+        false => options.device.iter().map(|name| Device::open(name)).collect::<Result<_, _>>()?,
+    };
+    let subdividers = devices.iter().map(Subdivider::new).collect::<Result<Vec<_>, _>>()?;
+    match &options.mesh {
+        Some(path) => compare(&options, path, &subdividers)?,
+        None => println!("OpenSubdiv is not timed: that needs --mesh"),
     }
     set_up::print_growth(&subdividers[0])
 }
 
-fn compare(options: &Options, data: &Path, subdividers: &[Subdivider]) -> Result<()> {
-    let Options { shape, levels, host_level, .. } = options;
-    let (scheme, name) = match shape.split('_').next() {
-        Some("catmark") => (Scheme::CatmullClark, "catmark"),
-        Some("loop") => (Scheme::Loop, "loop"),
-        _ => bail!("the shape's name must start with `catmark_` or `loop_`"),
-    };
-    let mesh = data.join(format!("shapes/{shape}.obj"));
-    let text = fs::read(&mesh).with_context(|| format!("cannot read {}", mesh.display()))?;
-    let model = obj::read(&text[..], scheme)?;
-    let program = options.oracle.clone().unwrap_or_else(|| data.join("osd_oracle"));
-    let reference = Reference { program, mesh, scheme: name };
-
-    let levels = thread::scope(|scope| {
-        let (model, reference) = (&model, &reference);
-        let start = |&level: &usize| scope.spawn(move || Level::new(model, reference, level));
-        let threads: Vec<_> = levels.iter().map(start).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap()).collect::<Result<Vec<_>>>()
-    })?;
+fn compare(options: &Options, path: &Path, subdividers: &[Subdivider]) -> Result<()> {
+    let scheme = scheme_of(path).context("the mesh's name must start with `catmark` or `loop`")?;
+    let text =
+        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let plain = obj::read(text.as_bytes(), scheme)?;
+    let mut model = plain.clone();
+    if let Some(texture) = &plain.texture {
+        model.mesh.add_face_varying(texture.corners.clone())?;
+    }
+    // The peer's patch kernel has no triangles.
+    let orders =
+        if scheme == Scheme::CatmullClark { orders(&model, options.locations) } else { Vec::new() };
+    let tables = Tables::new(options, (&text, scheme), model.texture.is_some(), &orders)?;
+    let topologies = options.levels.iter().map(|&level| Topology::new(&model.mesh, level));
+    let topologies = topologies.collect::<Result<Vec<_>, _>>()?;
 
     for subdivider in subdividers {
-        println!("\n{shape} on {}, µs per frame", subdivider.device());
         println!(
-            "level  stride  vertices  evaluator  baseline  speed-up     fill  stencils   waited  baseline    error"
+            "\n{} on {}, µs per frame\n{}",
+            path.display(),
+            subdivider.device(),
+            frames::HEADER
         );
-        for level in &levels {
-            time_frames(subdivider, &model, level)?;
+        let frames = Frames::new(subdivider, &model)?;
+        for (topology, stencils) in topologies.iter().zip(&tables.stencils) {
+            frames.positions(topology, stencils)?;
+        }
+        frames.limits(
+            &topologies[topologies.len() - 1],
+            &tables.limit_stencils,
+            tables.uv_stencils.as_ref(),
+        )?;
+        for ((order, locations), patches) in orders.iter().zip(&tables.patches) {
+            frames.locations(order, options.isolation, locations, patches)?;
         }
     }
 
-    let theirs = reference.times(*host_level)?;
     // These have no ratios: the two make different things, and a CPU device uses every core.
-    println!("\nOn the host at level {host_level}, ms");
+    let (level, [times]) = (options.host_level, tables.times.get::<f32, 1>(0));
+    println!("\nOn the host at level {level}, ms");
     println!(
         "OpenSubdiv, on one thread: CpuEvaluator {:.1}; every level's topology and a stencil table {:.0}",
-        theirs.cpu_evaluator, theirs.set_up
+        times[1], times[0]
     );
     for subdivider in subdividers {
-        let ours = set_up::measure(subdivider, &model.mesh, *host_level)?;
+        let ours = set_up::measure(subdivider, &plain.mesh, level)?;
         let (device, alone) = (subdivider.device(), ours.evaluator);
         println!(
             "polykern: an evaluator for {device} {alone:.2}; listing the faces {:.1}",
@@ -106,132 +124,50 @@ fn compare(options: &Options, data: &Path, subdividers: &[Subdivider]) -> Result
     Ok(())
 }
 
-impl Level {
-    fn new(model: &Model, reference: &Reference, level: usize) -> Result<Self> {
-        let topology = Topology::new(&model.mesh, level)?;
-        // Levels down to an edit are in OpenSubdiv's order.
-        let mut edited = model.mesh.clone();
-        edited.add_edit(Edit::value(
-            EditPath::new(0, &vec![0; level], 0),
-            Operation::Add,
-            0,
-            &[],
-        ))?;
-        let mut partners = vec![None; topology.vertex_count(level)?];
-        for (ours, theirs) in
-            topology.faces(level)?.zip(Topology::new(&edited, level)?.faces(level)?)
-        {
-            ours.iter().zip(theirs.iter()).for_each(|(&a, &b)| partners[a as usize] = Some(b));
-        }
-        Ok(Self { topology, table: reference.table(level)?, partners })
-    }
-
-    /// The furthest that a coordinate is from OpenSubdiv's, as a share of the bounding box.
-    fn error(&self, ours: &[f32], theirs: &[f32], stride: usize) -> Result<f32> {
-        let extent = |axis: usize| {
-            let values = || theirs[axis..].iter().step_by(stride).copied();
-            values().fold(f32::MIN, f32::max) - values().fold(f32::MAX, f32::min)
-        };
-        let diagonal = extent(0).hypot(extent(1)).hypot(extent(2));
-        let mut worst = 0.0f32;
-        for (point, partner) in ours.chunks(stride).zip(&self.partners) {
-            let Some(partner) = partner else { continue };
-            for (a, b) in point[..3].iter().zip(&theirs[*partner as usize * stride..]) {
-                let error = (a - b).abs() / diagonal;
-                ensure!(error <= 1e-5, "a coordinate is {a}, and by OpenSubdiv's table {b}");
-                worst = worst.max(error);
-            }
-        }
-        Ok(worst)
-    }
+/// Random locations, and the same ones face by face.
+fn orders(model: &Model, count: usize) -> Vec<(&'static str, Vec<Location>)> {
+    let (rng, faces) = (&mut fastrand::Rng::with_seed(1), model.mesh.ptex_face_count() as u32);
+    let random: Vec<_> = (0..count)
+        .map(|_| Location { face: rng.u32(..faces), u: rng.f32(), v: rng.f32() })
+        .collect();
+    let mut sorted = random.clone();
+    sorted.sort_unstable_by_key(|location| location.face);
+    vec![("at random", random), ("face by face", sorted)]
 }
 
-/// Prints a row for each stride.
-fn time_frames(subdivider: &Subdivider, model: &Model, level: &Level) -> Result<()> {
-    let (device, queue) = (subdivider.device(), subdivider.device().queue());
-    let source = Source::portable("baseline.pk", include_str!("baseline.pk"));
-    let kernel = device.compile(&source)?.kernel("baseline")?;
-    let (sizes, offsets, indices, weights) = level.table.parts();
-    let stencil_table =
-        subdivider.stencil_table(Stencils::new(sizes, offsets, indices, weights)?)?;
-    let (count, last) = (sizes.len(), level.topology.levels());
-    ensure!(
-        indices.iter().all(|&i| (i as usize) < model.positions.len()),
-        "a table for another mesh"
-    );
-    let (sizes, offsets) = (queue.upload(sizes)?, queue.upload(offsets)?);
-    let (indices, weights) = (queue.upload(indices)?, queue.upload(weights)?);
-
-    for stride in [3, 6] {
-        let padded = |point: &[f32; 3]| point.repeat(stride / 3);
-        let control = queue.upload(&model.positions.iter().flat_map(padded).collect::<Vec<_>>())?;
-        let refined = queue.filled(count * stride, f32::NAN)?;
-        let (from, to) = (Field::new(&control, 0, 3, stride)?, Field::new(&refined, 0, 3, stride)?);
-        let channel = Channel::vertex(from.clone(), to.clone());
-        let evaluator = subdivider.refiner(&level.topology)?.evaluator(&[channel])?;
-
-        let ours = Timing::of(&queue, || evaluator.start(&queue))?;
-        let our_points = queue.download(&refined)?;
-        queue.fill(&refined, f32::NAN)?;
-        let baseline = Timing::of(&queue, || {
-            let args = args![
-                &refined,
-                &control,
-                &sizes,
-                &offsets,
-                &indices,
-                &weights,
-                count as u32,
-                stride as u32
-            ];
-            // SAFETY: the table and its indices were checked above, and `refined` has `count` points.
-            unsafe { queue.launch(&kernel, Grid::cover(count).group_size(256), args) }
-        })?;
-        let error = level.error(&our_points, &queue.download(&refined)?, stride)?;
-        let fill = Timing::of(&queue, || queue.fill(&refined.view(..3 * count)?, f32::NAN))?;
-        let stencils = Timing::of(&queue, || stencil_table.apply(&queue, &from, &to, 0..count))?;
-        level.error(&our_points, &queue.download(&refined)?, stride)?;
-
-        println!(
-            "{last:5} {stride:7} {count:9} {:10.1} {:9.1} {:8.1}x {:8.1} {:9.1} {:8.1} {:9.1} {error:8.0e}",
-            ours.in_a_row,
-            baseline.in_a_row,
-            baseline.in_a_row / ours.in_a_row,
-            fill.in_a_row,
-            stencils.in_a_row,
-            ours.waited,
-            baseline.waited,
-        );
+impl Tables {
+    /// Makes them side by side, as the largest take many seconds.
+    fn new(
+        options: &Options,
+        mesh: (&str, Scheme),
+        has_uvs: bool,
+        orders: &[(&str, Vec<Location>)],
+    ) -> Result<Self> {
+        let (reference, last) = (&Reference::new()?, options.levels[options.levels.len() - 1]);
+        let times = reference.run("times", mesh, options.host_level, &[])?;
+        thread::scope(|scope| {
+            let start = |command: &'static str, level, locations| {
+                scope.spawn(move || reference.run(command, mesh, level, locations))
+            };
+            let finish =
+                |thread: thread::ScopedJoinHandle<'_, Result<Arrays>>| thread.join().unwrap();
+            let stencils: Vec<_> =
+                options.levels.iter().map(|&level| start("stencils", level, &[])).collect();
+            let (limit, uvs) = (
+                start("limit-stencils", last, &[]),
+                has_uvs.then(|| start("uv-stencils", last, &[])),
+            );
+            let patches: Vec<_> = orders
+                .iter()
+                .map(|(_, locations)| start("patches", options.isolation, locations))
+                .collect();
+            Ok(Self {
+                stencils: stencils.into_iter().map(finish).collect::<Result<_>>()?,
+                limit_stencils: finish(limit)?,
+                uv_stencils: uvs.map(finish).transpose()?,
+                patches: patches.into_iter().map(finish).collect::<Result<_>>()?,
+                times,
+            })
+        })
     }
-    Ok(())
-}
-
-/// Microseconds per frame on the host's clock.
-struct Timing {
-    /// With frames started one after the other.
-    in_a_row: f64,
-    /// With a wait for each.
-    waited: f64,
-}
-
-impl Timing {
-    fn of(queue: &Queue, start: impl Fn() -> polykern::Result<()>) -> Result<Self> {
-        let frames =
-            |count: u32| (0..count).try_for_each(|_| start()).and_then(|()| queue.finish());
-        frames(1)?;
-        let waited = median(9, || frames(1))?.as_secs_f64();
-        let count = (0.01 / waited).ceil() as u32;
-        let in_a_row = median(7, || frames(count))?.as_secs_f64() / f64::from(count);
-        Ok(Self { in_a_row: in_a_row * 1e6, waited: waited * 1e6 })
-    }
-}
-
-fn median(runs: usize, work: impl Fn() -> polykern::Result<()>) -> polykern::Result<Duration> {
-    let time = |_| {
-        let start = Instant::now();
-        work().map(|()| start.elapsed())
-    };
-    let mut times = (0..runs).map(time).collect::<polykern::Result<Vec<_>>>()?;
-    times.sort();
-    Ok(times[runs / 2])
 }

@@ -5,9 +5,9 @@ use std::hint::black_box;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::Result;
-use polykern_subdiv::{Channel, Field, Mesh, Scheme, Subdivider, Topology};
+use polykern_subdiv::{Channel, Field, Location, Mesh, Scheme, Subdivider, Topology};
 
-use crate::median;
+use crate::timing::median;
 
 /// Times are medians, in milliseconds.
 pub(crate) struct Cost {
@@ -29,8 +29,7 @@ pub(crate) fn measure(subdivider: &Subdivider, mesh: &Mesh, level: usize) -> Res
     };
     set_up()?;
 
-    let held = HELD.load(Relaxed);
-    PEAK.store(held, Relaxed);
+    let held = start_counting();
     let evaluator = median(5, set_up)?.as_secs_f64() * 1e3;
     let topology = Topology::new(mesh, level)?;
     let list = || topology.faces(level).map(|faces| faces.for_each(|face| drop(black_box(face))));
@@ -51,7 +50,34 @@ pub(crate) fn print_growth(subdivider: &Subdivider) -> Result<()> {
         let quads = mesh.face_count();
         println!("{quads:8} {level:6} {vertices:9} {evaluator:13.2} {faces:9.1} {bytes:11.2}");
     }
+
+    println!("\nSet-up of a surface, for a torus with 16 sharp vertices");
+    println!("   quads  isolation        ms  heap bytes per quad");
+    for (side, isolation) in [(32, 2), (32, 6), (32, 10), (128, 10), (256, 10)] {
+        let mut mesh = torus(side)?;
+        (0..16).try_for_each(|index| mesh.set_corner(index * side * side / 16, f32::INFINITY))?;
+        let queue = subdivider.device().queue();
+        let [control, point] =
+            [mesh.vertex_count(), 1].map(|count| Field::packed(&queue.zeros(3 * count)?, 3));
+        let (channels, locations) =
+            ([Channel::vertex(control?, point?)], queue.zeros::<Location>(1)?);
+        let set_up = || {
+            subdivider.surface(&mesh, isolation)?.evaluator(&locations, &channels)?;
+            queue.finish()
+        };
+        set_up()?;
+        let held = start_counting();
+        let (quads, time) = (mesh.face_count(), median(3, set_up)?.as_secs_f64() * 1e3);
+        println!("{quads:8} {isolation:10} {time:9.1} {:20}", (PEAK.load(Relaxed) - held) / quads);
+    }
     Ok(())
+}
+
+/// Gives the bytes that are held now, which `PEAK` then starts from.
+fn start_counting() -> usize {
+    let held = HELD.load(Relaxed);
+    PEAK.store(held, Relaxed);
+    held
 }
 
 fn torus(side: u32) -> Result<Mesh> {

@@ -60,7 +60,17 @@ impl Field {
         Ok(())
     }
 
-    fn components(&self, first: usize, length: usize) -> Self {
+    /// Whether there are floats between its points.
+    pub(super) fn has_gaps(&self) -> bool {
+        self.layout.stride > self.length as u64
+    }
+
+    /// A new buffer that holds nothing but `points` points as long as this field's.
+    pub(super) fn scratch(&self, points: usize) -> Result<Self> {
+        Self::packed(&self.buffer.device().queue().zeros(points * self.length)?, self.length)
+    }
+
+    pub(super) fn components(&self, first: usize, length: usize) -> Self {
         let layout = Layout { offset: self.layout.offset + first as u64, ..self.layout };
         Self { buffer: self.buffer.clone(), layout, length }
     }
@@ -105,7 +115,11 @@ impl Pass {
 /// The most components that a group of `kernel` can take, if each needs `local_bytes`. On a device
 /// too small for even one, the launch says which limit is in the way.
 pub(super) fn max_width(kernel: &Kernel, local_bytes: usize) -> usize {
-    let (device, limits) = (kernel.device().info(), kernel.limits());
-    let local_memory = device.local_memory.saturating_sub(limits.local_memory);
-    (limits.max_group_size / LANES).min(local_memory / local_bytes.max(1)).clamp(1, MAX_WIDTH)
+    let fitting = free_local_memory(kernel) / local_bytes.max(1);
+    (kernel.limits().max_group_size / LANES).min(fitting).clamp(1, MAX_WIDTH)
+}
+
+/// The bytes of local memory that a launch of `kernel` may ask for.
+pub(super) fn free_local_memory(kernel: &Kernel) -> usize {
+    kernel.device().info().local_memory.saturating_sub(kernel.limits().local_memory)
 }

@@ -19,9 +19,7 @@ pub(super) struct LevelStep {
     vertex_masks: Buffer<VertexMask>,
     spoke_starts: Buffer<u32>,
     spokes: Buffer<[u32; 2]>,
-    nudges: Buffer<Nudge>,
-    /// The components that a field needs for the nudges to fit.
-    edited_width: usize,
+    edits: Edits,
 }
 
 impl LevelStep {
@@ -43,8 +41,7 @@ impl LevelStep {
             vertex_masks: queue.upload(&table.vertex_masks)?,
             spoke_starts: queue.upload(&table.spoke_starts)?,
             spokes: queue.upload(&table.spokes)?,
-            nudges: queue.upload(&table.nudges)?,
-            edited_width: table.nudges.iter().map(|n| n.component as usize + 1).max().unwrap_or(0),
+            edits: Edits::upload(queue, &table.nudges)?,
         })
     }
 
@@ -68,7 +65,7 @@ impl LevelStep {
             let (width, to, from) = (source.length, target.layout, source.layout);
             let (source, target) = (&source.buffer, &target.buffer);
             // SAFETY: the tables index only the points of the two levels, which the fields hold, and
-            // each count is that of its table.
+            // the count is that of its table.
             unsafe {
                 kernels.face_points(
                     &mut *recorder,
@@ -81,19 +78,22 @@ impl LevelStep {
                     &self.corners,
                     vertices as u32,
                     self.face_points as u32,
-                )?;
-                kernels.edge_points(
-                    &mut *recorder,
-                    grid_over(edges, width),
-                    target,
-                    to,
-                    source,
-                    from,
-                    &self.edge_masks,
-                    first_edge_point as u32,
-                    edges as u32,
-                    rule as u32,
-                )?;
+                )
+            }?;
+            kernels.safe.edge_points(
+                &mut *recorder,
+                grid_over(edges, width),
+                target,
+                to,
+                source,
+                from,
+                &self.edge_masks,
+                first_edge_point as u32,
+                edges as u32,
+                rule as u32,
+            )?;
+            // SAFETY: as for the faces.
+            unsafe {
                 kernels.vertex_points(
                     &mut *recorder,
                     grid_over(vertices, width),
@@ -106,70 +106,76 @@ impl LevelStep {
                     &self.spokes,
                     vertices as u32,
                     rule as u32,
-                )?;
-            }
+                )
+            }?;
         }
         Ok(())
     }
 
-    /// Records the edits of the level that the step leads to.
-    pub(super) fn record_edits(
+    /// The edits of the level that the step leads to.
+    pub(super) fn edits(&self) -> &Edits {
+        &self.edits
+    }
+}
+
+/// The edits of one level, on a device.
+#[derive(Debug)]
+pub(super) struct Edits {
+    nudges: Buffer<Nudge>,
+    /// The components that a field needs for them to fit.
+    width: usize,
+}
+
+impl Edits {
+    pub(super) fn upload(queue: &Queue, nudges: &[Nudge]) -> Result<Self> {
+        let width = nudges.iter().map(|nudge| nudge.component as usize + 1).max().unwrap_or(0);
+        Ok(Self { nudges: queue.upload(nudges)?, width })
+    }
+
+    pub(super) fn record(
         &self,
         kernels: &Kernels,
         recorder: &mut Recorder,
         points: &Field,
     ) -> Result<()> {
-        let (edited, length) = (self.edited_width, points.length);
+        let (edited, length, count) = (self.width, points.length, self.nudges.len());
         ensure!(edited <= length, "the edits need {edited} floats for each point, not {length}");
-        points
-            .check_holds("target", self.parent.vertices + self.face_points + self.parent.edges)?;
-
-        let Field { buffer, layout, .. } = points;
-        let (nudges, count) = (&self.nudges, self.nudges.len());
-        // SAFETY: each nudge names a point of this level and a component, which the field holds.
-        unsafe {
-            kernels.edit_points(
+        if count > 0 {
+            let (grid, Field { buffer, layout, .. }) = (grid_over(count, 1), points);
+            kernels.safe.edit_points(
                 recorder,
-                grid_over(count, 1),
+                grid,
                 buffer,
                 *layout,
-                nudges,
+                &self.nudges,
                 count as u32,
-            )
-        }?;
+            )?;
+        }
         Ok(())
     }
 }
 
-/// Records a copy of `count` points, which is what the linear rule does to vertices.
-pub(super) fn record_copy(
+/// Records a copy of the source's points with these indices.
+pub(super) fn record_gather(
     kernels: &Kernels,
     recorder: &mut Recorder,
     pass: &Pass,
-    count: usize,
+    sources: &Buffer<u32>,
 ) -> Result<()> {
-    pass.check_holds([count; 2])?;
-    let queue = pass.source.buffer.device().queue();
-    let (masks, starts, spokes) = (queue.zeros(0)?, queue.zeros(0)?, queue.zeros(0)?);
+    let count = sources.len();
     for Pass { source, target } in
-        pass.slices(max_width(kernels.kernel(KernelId::VertexPoints)?, 0))
+        pass.slices(max_width(kernels.kernel(KernelId::GatherPoints)?, 0))
     {
-        // SAFETY: both fields hold `count` points, and the linear rule reads no table.
-        unsafe {
-            kernels.vertex_points(
-                &mut *recorder,
-                grid_over(count, source.length),
-                &target.buffer,
-                target.layout,
-                &source.buffer,
-                source.layout,
-                &masks,
-                &starts,
-                &spokes,
-                count as u32,
-                Rule::Linear as u32,
-            )
-        }?;
+        kernels.safe.gather_points(
+            &mut *recorder,
+            grid_over(count, source.length),
+            &target.buffer,
+            target.layout,
+            &source.buffer,
+            source.layout,
+            sources,
+            count as u32,
+        )?;
     }
     Ok(())
 }

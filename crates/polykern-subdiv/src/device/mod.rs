@@ -1,11 +1,16 @@
 //! Everything that runs on a device.
+//!
+//! A kernel is launched in its safe form wherever that costs under 3% of a frame.
 
 mod evaluator;
 mod field;
+mod indices;
 mod levels;
 mod patches;
+mod quantities;
 mod refiner;
 mod stencils;
+mod surface;
 
 mod generated {
     polykern::include_kernels!();
@@ -17,11 +22,13 @@ pub use self::evaluator::{Channel, Evaluator};
 pub use self::field::Field;
 pub(crate) use self::field::Layout;
 use self::generated::Kernels;
-pub(crate) use self::patches::PatchArgs;
+pub use self::indices::Primitive;
+pub use self::quantities::Quantity;
 pub use self::refiner::Refiner;
 pub use self::stencils::{StencilTable, Stencils};
-use crate::Topology;
+pub use self::surface::Surface;
 use crate::topology::LANES;
+use crate::{Mesh, Topology};
 
 /// The kernels, for one device. They are compiled at their first use, once for all meshes and clones.
 #[derive(Clone, Debug)]
@@ -52,6 +59,17 @@ impl Subdivider {
     /// Those of [`Queue::upload`](polykern::Queue::upload).
     pub fn refiner(&self, topology: &Topology) -> Result<Refiner> {
         Refiner::new(self, topology)
+    }
+
+    /// Prepares to evaluate a mesh's limit surface anywhere. Its features are refined to the level
+    /// `isolation`, from 1 to 10, and the rest of it not at all.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the isolation level is outside that range, or the mesh has no faces or too many
+    /// vertices.
+    pub fn surface(&self, mesh: &Mesh, isolation: usize) -> Result<Surface> {
+        Surface::new(self, mesh, isolation)
     }
 
     /// Uploads a table of stencils.
@@ -87,7 +105,7 @@ mod tests {
     use super::*;
     use crate::{Scheme, obj};
 
-    /// The other tests reach only the form of `insides.pk` that is meant for their devices.
+    /// The other tests reach only the form of the patch kernels that is meant for their devices.
     #[test]
     fn both_ways_of_sharing_out_a_patch_agree() -> Result<()> {
         let device = Device::open("cpu").or_else(|_| Device::best())?;
@@ -101,14 +119,24 @@ mod tests {
             (Scheme::CatmullClark, include_str!("../../tests/subdiv/meshes/box.obj")),
             (Scheme::Loop, include_str!("../../tests/subdiv/meshes/tent.obj")),
         ];
-        for ((scheme, text), level) in meshes.into_iter().flat_map(|m| [(m, 1), (m, 4), (m, 6)]) {
+        for ((scheme, text), level) in
+            meshes.into_iter().flat_map(|m| [(m, 1), (m, 2), (m, 4), (m, 6)])
+        {
             let model = obj::read(text.as_bytes(), scheme)?;
             let topology = Topology::new(&model.mesh, level)?;
             let control = Field::packed(&queue.upload(model.positions.as_flattened())?, 3)?;
             let refine = |subdivider: &Subdivider| {
-                let refined = queue.filled(3 * topology.vertex_count(level)?, f32::NAN)?;
-                let channel = Channel::vertex(control.clone(), Field::packed(&refined, 3)?);
-                subdivider.refiner(&topology)?.evaluator(&[channel])?.start(&queue)?;
+                let count = topology.vertex_count(level)?;
+                let refined = queue.filled(13 * count, -1.0)?;
+                let channel = |offset, length, stride| -> Result<_> {
+                    Ok(Channel::vertex(
+                        control.clone(),
+                        Field::new(&refined, offset * count, length, stride)?,
+                    ))
+                };
+                let limit = channel(7, 6, 6)?.limit(&[Quantity::Value, Quantity::Normal]);
+                let channels = [channel(0, 3, 3)?, channel(3, 3, 4)?, limit];
+                subdivider.refiner(&topology)?.evaluator(&channels)?.start(&queue)?;
                 queue.download(&refined)
             };
             for (a, b) in refine(&subdividers[0])?.into_iter().zip(refine(&subdividers[1])?) {

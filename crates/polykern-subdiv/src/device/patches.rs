@@ -1,81 +1,65 @@
 //! Launches of the kernels that `patches.pk` introduces.
 
-use bytemuck::{Pod, Zeroable};
-use polykern::{Buffer, Local, Queue, Recorder, Result};
+use polykern::{Buffer, Grid, Local, Queue, Recorder, Result};
 
-use super::field::{Pass, max_width};
-use super::generated::{KernelId, Kernels};
-use super::{Rule, grid};
-use crate::topology::{Counts, LANES, Numbering, Spoke, VertexMask};
+use super::field::{Pass, free_local_memory, max_width};
+use super::generated::{KernelId, Kernels, Patches};
+use super::quantities::{MAX_LENGTH, Output};
+use super::{Field, Rule, grid};
+use crate::topology::{Counts, LANES, LimitMask, Numbering, Side, Spoke, VertexMask};
 use crate::{Scheme, Topology};
 
-/// The `Patches` of `patches.pk`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable, polykern::Struct)]
-#[repr(C)]
-pub(crate) struct PatchArgs {
-    vertex_count: u32,
-    edge_count: u32,
-    face_count: u32,
-    first_edge_point: u32,
-    depth: u32,
-    table_depth: u32,
-    rule: u32,
-}
+/// The rows that a patch writes at a time: to a field without gaps, and to one with them.
+const BAND: usize = 16;
+const BAND_WITH_GAPS: usize = 4;
+
+/// The rows of limits that a patch writes at a time: two for each of a lane's three work items.
+const LIMIT_BAND: usize = 6;
 
 /// A [`PatchTable`](crate::topology::PatchTable) on a device.
 #[derive(Debug)]
 pub(super) struct PatchSteps {
+    kernels: Kernels,
     scheme: Scheme,
     /// The size of the patches' level, and of each after it.
     counts: Vec<Counts>,
-    tiles: Buffer<[u32; 2]>,
+    /// The segments that a control edge has at the last level.
+    scale: f32,
+    tiles: Buffer<[u32; 4]>,
+    poles: Buffer<[u32; 4]>,
     spoke_starts: Buffer<u32>,
     spokes: Buffer<Spoke>,
     masks: Buffer<VertexMask>,
-    edge_profiles: Buffer<u32>,
+    limit_masks: Buffer<LimitMask>,
     profiles: Buffer<f32>,
-    sides: Buffer<u32>,
+    sides: Buffer<Side>,
 }
 
-/// How the kernels share out their work at one depth. Sizes are in points.
-struct Shape {
-    rail_size: usize,
-    edges_per_group: usize,
-    faces_per_group: usize,
-    /// The local memory of a group of `refine_strips`.
-    strips_size: usize,
-    /// The local memory of a group that refines insides.
-    grids_size: usize,
+/// What `refine_rings` leaves for the launches after it.
+struct Rings {
+    ends: Buffer<[f32; 2]>,
+    last: Buffer<[f32; 2]>,
 }
 
-impl Shape {
-    fn new(depth: usize) -> Self {
-        let sides = (0..depth).map(|level| (1 << level) + 1);
-        let (rail_size, grids): (usize, usize) = (sides.clone().sum(), sides.map(|n| n * n).sum());
-        // Enough edges that most lanes are busy for most of the time.
-        let edges_per_group = ((8 * LANES) >> depth).min(LANES);
-        let faces_per_group = LANES >> depth;
-        Self {
-            rail_size,
-            edges_per_group,
-            faces_per_group,
-            strips_size: edges_per_group * rail_size,
-            grids_size: faces_per_group * grids,
-        }
-    }
+/// The cells of the levels before `level`: `level_start` in `patch.pk`.
+fn level_start(level: usize) -> usize {
+    (0..level).map(|level| (1 << level) + 1).map(|side: usize| side * side + 4 * side).sum()
 }
 
 impl PatchSteps {
-    pub(super) fn upload(queue: &Queue, topology: &Topology) -> Result<Self> {
+    pub(super) fn upload(kernels: &Kernels, queue: &Queue, topology: &Topology) -> Result<Self> {
         let table = &topology.patches;
         Ok(Self {
+            kernels: kernels.clone(),
             scheme: topology.scheme,
             counts: topology.counts[topology.tables.len()..].to_vec(),
+            scale: (topology.levels() as f32).exp2(),
             tiles: queue.upload(&table.tiles)?,
+            poles: queue.upload(&table.poles)?,
             spoke_starts: queue.upload(&table.spoke_starts)?,
             spokes: queue.upload(&table.spokes)?,
             masks: queue.upload(&table.masks)?,
-            edge_profiles: queue.upload(&table.edge_profiles)?,
+            limit_masks: queue.upload(&table.limit_masks)?,
             profiles: queue.upload(&table.profiles)?,
             sides: queue.upload(&table.sides)?,
         })
@@ -84,16 +68,163 @@ impl PatchSteps {
     /// Records the steps from the patches' level to the one `depth` later, which is at least 1.
     pub(super) fn record(
         &self,
-        kernels: &Kernels,
         recorder: &mut Recorder,
         pass: &Pass,
         depth: usize,
         rule: Rule,
     ) -> Result<()> {
+        pass.check_holds([self.counts[0].vertices, self.counts[depth].vertices])?;
+        let (kernels, is_loop) = (&self.kernels, self.scheme == Scheme::Loop);
+        let insides = if is_loop { KernelId::RefineTriangles } else { KernelId::RefineQuads };
+        let (insides, n) = (kernels.kernel(insides)?, 1 << depth);
+        let is_staged = |target: &Field| !self.is_in_turn() && !target.has_gaps();
+        let cells = |staged_rows: usize| (LANES >> depth) * (level_start(depth) + staged_rows * n);
+        // Slices would have gaps, so a wide field does better with a low band.
+        let mut band = BAND.min(n);
+        while band > 2 && max_width(insides, 4 * cells(band)) < pass.width() {
+            band /= 2;
+        }
+        let widest = max_width(kernels.kernel(KernelId::RefineRings)?, 16 * LANES)
+            .min(max_width(kernels.kernel(KernelId::RefinePoles)?, 0))
+            .min(max_width(insides, 4 * cells(if is_staged(&pass.target) { band } else { 0 })))
+            .min(pass.width());
+        let rings = self.new_rings(depth, widest)?;
+
+        for Pass { source, target } in pass.slices(widest) {
+            let patches = self.args(depth, rule, source.length);
+            self.record_rings(recorder, &source, &target, patches, &rings)?;
+            let grid = self.grid(depth, source.length);
+            let (rows, cells) = match is_staged(&target) {
+                true => (band as u32, cells(band)),
+                false => (BAND_WITH_GAPS.min(n) as u32, cells(0)),
+            };
+            let refine = if is_loop { Kernels::refine_triangles } else { Kernels::refine_quads };
+            // SAFETY: the sides index only the patches' points, which the source holds, and the
+            // numbering only those of the level that the target holds. `ends` and the local memory
+            // have the sizes that the kernels' comments give, for at least this width.
+            unsafe {
+                refine(
+                    kernels,
+                    &mut *recorder,
+                    grid,
+                    &target.buffer,
+                    target.layout,
+                    &source.buffer,
+                    source.layout,
+                    &rings.ends,
+                    &self.sides,
+                    &self.profiles,
+                    patches,
+                    rows,
+                    Local::new(cells * source.length),
+                )
+            }?;
+        }
+        Ok(())
+    }
+
+    /// Records the steps from the patches' level to the limit of the last.
+    pub(super) fn record_limit(
+        &self,
+        recorder: &mut Recorder,
+        points: &Field,
+        outputs: &[Output],
+        rule: Rule,
+    ) -> Result<()> {
+        ensure!(
+            !self.sides.is_empty(),
+            "the mesh has faces that are not quads, so its limit needs at least one level"
+        );
+        let depth = self.counts.len() - 1;
+        points.check_holds("source", self.counts[0].vertices)?;
+        let rings = self.new_rings(depth + 1, points.length.min(MAX_LENGTH))?;
+        for slice in outputs.chunk_by(|a, b| a.first_component == b.first_component) {
+            let source =
+                points.components(slice[0].first_component, slice[0].quantities.length as usize);
+            let patches = Patches { is_limit: 1, ..self.args(depth, rule, source.length) };
+            self.record_rings(recorder, &source, &slice[0].target, patches, &rings)?;
+            for output in slice {
+                output.target.check_holds("target", self.counts[depth].vertices)?;
+                self.record_output(recorder, &source, output, patches, &rings)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn record_output(
+        &self,
+        recorder: &mut Recorder,
+        source: &Field,
+        output: &Output,
+        patches: Patches,
+        rings: &Rings,
+    ) -> Result<()> {
+        let (Self { kernels, sides, profiles, scale, .. }, depth) = (self, patches.depth as usize);
+        let Output { target, quantities, .. } = output;
+        kernels.safe.limit_vertices(
+            &mut *recorder,
+            Grid::cover(self.counts[0].vertices),
+            &target.buffer,
+            target.layout,
+            &source.buffer,
+            source.layout,
+            &rings.last,
+            &self.spoke_starts,
+            &self.limit_masks,
+            patches,
+            *quantities,
+            *scale,
+        )?;
+        if depth == 0 {
+            return Ok(());
+        }
+
+        let is_loop = self.scheme == Scheme::Loop;
+        let id = if is_loop { KernelId::LimitTriangles } else { KernelId::LimitQuads };
+        let floats = |rows: usize| {
+            let n = 1 << depth;
+            let cells = level_start(depth) + (8 + if is_loop { rows + 2 } else { 0 }) * (n + 1);
+            (LANES >> depth) * (MAX_LENGTH * cells + rows * n * target.length)
+        };
+        // Quads can go straight to the output. Triangles need at least two rows.
+        let fits =
+            !self.is_in_turn() && 4 * floats(LIMIT_BAND) <= free_local_memory(kernels.kernel(id)?);
+        let rows = if fits {
+            LIMIT_BAND
+        } else if is_loop {
+            2
+        } else {
+            0
+        };
+        let (grid, scratch) = (self.grid(depth, MAX_LENGTH), Local::new(floats(rows)));
+        let limit = if is_loop { Kernels::limit_triangles } else { Kernels::limit_quads };
+        // SAFETY: as for the patches in `record`. The target's length is the size of the quantities.
+        unsafe {
+            limit(
+                kernels,
+                recorder,
+                grid,
+                &target.buffer,
+                target.layout,
+                &source.buffer,
+                source.layout,
+                &rings.ends,
+                sides,
+                profiles,
+                patches,
+                *quantities,
+                *scale,
+                rows as u32,
+                scratch,
+            )
+        }?;
+        Ok(())
+    }
+
+    fn args(&self, depth: usize, rule: Rule, length: usize) -> Patches {
         let Counts { vertices, edges, faces, .. } = self.counts[0];
-        pass.check_holds([vertices, self.counts[depth].vertices])?;
         let numbering = Numbering::new(self.scheme, self.counts[0], depth);
-        let args = PatchArgs {
+        Patches {
             vertex_count: vertices as u32,
             edge_count: edges as u32,
             face_count: faces as u32,
@@ -101,64 +232,83 @@ impl PatchSteps {
             depth: depth as u32,
             table_depth: self.counts.len() as u32 - 1,
             rule: rule as u32,
-        };
-        let is_loop = self.scheme == Scheme::Loop;
-        let insides = if is_loop { KernelId::RefineTriangles } else { KernelId::RefineQuads };
+            length: length as u32,
+            is_limit: 0,
+        }
+    }
 
-        let shape = Shape::new(depth);
-        let widest = max_width(kernels.kernel(KernelId::RefineRings)?, 0)
-            .min(max_width(kernels.kernel(KernelId::RefineStrips)?, 8 * shape.strips_size))
-            .min(max_width(kernels.kernel(insides)?, 4 * shape.grids_size))
-            .min(pass.width());
-        let queue = self.sides.device().queue();
-        let rings = queue.zeros(2 * (vertices + 2 * edges) * widest)?;
-        let ends = queue.zeros(2 * edges * depth * widest)?;
-        let rails = queue.zeros(edges * shape.rail_size * widest)?;
+    fn is_in_turn(&self) -> bool {
+        self.kernels.params().in_turn != 0
+    }
 
-        for Pass { source, target } in pass.slices(widest) {
-            let (width, to, target) = (target.length, target.layout, &target.buffer);
-            // SAFETY: the tables index only the patches' points, which the source holds, and the
-            // numbering only those of the level that the target holds. The scratch buffers and the
-            // local memory have the sizes that the kernels' comments give, for at least this width.
+    /// The grid of the kernels that take whole patches, as `patch.pk` shares them out.
+    fn grid(&self, depth: usize, width: usize) -> Grid {
+        let patches = LANES >> depth;
+        let lanes = if self.is_in_turn() { patches } else { LANES };
+        Grid::groups([self.counts[0].faces.div_ceil(patches), 1], [width, lanes])
+    }
+
+    /// Memory for the ends of `levels` levels, of up to `width` components.
+    fn new_rings(&self, levels: usize, width: usize) -> Result<Rings> {
+        let (Counts { vertices, edges, .. }, queue) = (self.counts[0], self.sides.device().queue());
+        let ends = queue.zeros(2 * edges * levels * width)?;
+        Ok(Rings { ends, last: queue.zeros(2 * (vertices + 2 * edges) * width)? })
+    }
+
+    fn record_rings(
+        &self,
+        recorder: &mut Recorder,
+        source: &Field,
+        target: &Field,
+        patches: Patches,
+        rings: &Rings,
+    ) -> Result<()> {
+        let kernels = &self.kernels;
+        let Self { tiles, poles, spoke_starts, spokes, masks, profiles, .. } = self;
+        let (width, to, from) = (source.length, target.layout, source.layout);
+        let (source, target, Rings { ends, last }) = (&source.buffer, &target.buffer, rings);
+        let arms = Local::new(2 * LANES * width);
+        // SAFETY: the tables index only the patches' points, which both fields hold, and the rings
+        // were made for at least these levels and this width.
+        unsafe {
+            kernels.refine_rings(
+                &mut *recorder,
+                grid(tiles.len(), width),
+                target,
+                to,
+                source,
+                from,
+                ends,
+                last,
+                tiles,
+                spoke_starts,
+                spokes,
+                masks,
+                profiles,
+                patches,
+                arms,
+            )
+        }?;
+        if !poles.is_empty() {
+            // SAFETY: the same.
             unsafe {
-                kernels.refine_rings(
-                    &mut *recorder,
-                    grid(self.tiles.len() - 1, width),
+                kernels.refine_poles(
+                    recorder,
+                    grid(poles.len(), width),
                     target,
                     to,
-                    &source.buffer,
-                    source.layout,
-                    &ends,
-                    &rings,
-                    &self.tiles,
-                    &self.spoke_starts,
-                    &self.spokes,
-                    &self.masks,
-                    &self.profiles,
-                    args,
-                )?;
-                kernels.refine_strips(
-                    &mut *recorder,
-                    grid(edges.div_ceil(shape.edges_per_group), width),
-                    target,
-                    to,
-                    &rails,
-                    &ends,
-                    &self.edge_profiles,
-                    &self.profiles,
-                    args,
-                    shape.edges_per_group as u32,
-                    Local::new(shape.strips_size * width),
-                )?;
-                let refine_insides =
-                    if is_loop { Kernels::refine_triangles } else { Kernels::refine_quads };
-                let groups = grid(faces.div_ceil(shape.faces_per_group), width);
-                let scratch = Local::new(shape.grids_size * width);
-                let (recorder, sides) = (&mut *recorder, &self.sides);
-                refine_insides(
-                    kernels, recorder, groups, target, to, &rails, sides, args, scratch,
-                )?;
-            }
+                    source,
+                    from,
+                    ends,
+                    last,
+                    poles,
+                    spoke_starts,
+                    spokes,
+                    masks,
+                    profiles,
+                    patches,
+                )
+            }?;
         }
         Ok(())
     }

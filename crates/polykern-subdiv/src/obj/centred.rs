@@ -36,7 +36,15 @@ impl Centred {
     ///
     /// `Invalid` if there is not one position for each vertex, or the mesh is too small for `f32`.
     pub fn new(model: Model<f64>) -> Result<Self> {
-        let Model { mut mesh, positions: exact_positions, colours, dropped } = model;
+        let Model {
+            mut mesh,
+            positions: exact_positions,
+            colours,
+            polypaint,
+            texture,
+            attributes,
+            dropped,
+        } = model;
         let (count, given) = (mesh.vertex_count(), exact_positions.len());
         ensure!(count == given, "the mesh has {count} vertices, and there are {given} positions");
 
@@ -56,7 +64,8 @@ impl Centred {
 
         let offset = |point: &[f64; 3]| [0, 1, 2].map(|i| (point[i] - mesh.origin[i]) as f32);
         let positions = exact_positions.iter().map(offset).collect();
-        Ok(Self { model: Model { mesh, positions, colours, dropped }, exact_positions })
+        let model = Model { mesh, positions, colours, polypaint, texture, attributes, dropped };
+        Ok(Self { model, exact_positions })
     }
 
     /// The model to refine.

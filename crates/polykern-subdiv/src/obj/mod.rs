@@ -3,21 +3,30 @@
 //! ```
 //! use polykern_subdiv::{Scheme, obj};
 //!
-//! let text = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf 1/1 2/1 3/1\nt corner 1/1/0 2 10\n";
+//! let text = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvp 1\nf 1/1 2/1 3/1\nt corner 1/1/0 2 10\n";
 //! let model = obj::read(text.as_bytes(), Scheme::Loop)?;
 //! assert_eq!(model.positions[1], [1.0, 0.0, 0.0]);
-//! assert_eq!(model.dropped, ["texture coordinates"]);
+//! assert_eq!(model.texture.unwrap().coordinates, [0.0, 0.0]);
+//! assert_eq!(model.dropped, ["`vp` statements"]);
 //! # Ok::<(), polykern::Error>(())
 //! ```
 
+mod attributes;
 mod centred;
+mod faces;
+mod hard_edges;
+mod polypaint;
 mod read;
 mod tags;
 mod write;
 
+pub use self::attributes::{Attributes, Corners, Texture};
 pub use self::centred::Centred;
+pub use self::polypaint::write_polypaint;
 pub use self::read::{read, read_f64};
-pub use self::write::{write_face, write_tags, write_vertex};
+pub use self::write::{
+    write_face, write_normal, write_tags, write_texture_coordinate, write_vertex,
+};
 use crate::Mesh;
 
 /// The most bytes that [`read`] takes.
@@ -33,6 +42,12 @@ pub struct Model<T = f32> {
     pub positions: Vec<[T; 3]>,
     /// The colour of each vertex, if every one has a colour.
     pub colours: Option<Vec<[f32; 3]>>,
-    /// The kinds of things in the file that are not in the model, such as `normals`, in words.
+    /// ZBrush's mask, red, green and blue for each vertex, from 0 to 1, if every one has them.
+    pub polypaint: Option<Vec<[f32; 4]>>,
+    /// The texture coordinates, if any face has some. They are not yet part of `mesh`.
+    pub texture: Option<Texture>,
+    /// The groups and the materials, and which faces have normals.
+    pub attributes: Attributes,
+    /// The kinds of things in the file that are not in the model, such as `vertex weights`, in words.
     pub dropped: Vec<String>,
 }

@@ -1,19 +1,22 @@
 //! The statements of an OBJ file.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::io::Read;
 use std::str::FromStr;
 
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use foldhash::HashSet;
 use polykern::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
 
-use super::{MAX_BYTES, Model, tags};
+use super::faces::Faces;
+use super::{Attributes, MAX_BYTES, Model, polypaint, tags};
 use crate::{Mesh, Scheme, invalid};
 
 /// The most vertices in a file.
 const MAX_VERTICES: usize = 1 << 24;
-/// The most corners of faces in a file.
+/// The most corners of faces in a file, and the most texture coordinates.
 const MAX_CORNERS: usize = 1 << 26;
 /// The most edits in a file.
 const MAX_EDITS: usize = 1 << 20;
@@ -22,9 +25,14 @@ const MAX_STATEMENT: usize = 1 << 24;
 /// The most kinds of dropped things that are named.
 const MAX_DROPPED: usize = 16;
 
+/// The statements that say what the faces after them belong to, and those that name other files.
+const NAMES: [&str; 5] = ["o", "g", "s", "usemtl", "usemap"];
+const LIBRARIES: [&str; 2] = ["mtllib", "maplib"];
+
 /// Reads a control mesh for a scheme.
 ///
-/// The limits are [`MAX_BYTES`], 16 MiB in a line, 2²⁴ vertices, 2²⁶ corners of faces and 2²⁰ edits.
+/// The limits are [`MAX_BYTES`], 16 MiB in a line, 2²⁴ vertices, 2²⁶ corners of faces, as many
+/// texture coordinates, and 2²⁰ edits.
 ///
 /// # Errors
 ///
@@ -55,51 +63,68 @@ fn read_as<T: Float>(input: impl Read, scheme: Scheme) -> Result<Model<T>> {
     (input.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(|cause| Error::new(ErrorKind::Io, cause.to_string()).with_source(cause))?;
     ensure!(bytes.len() <= MAX_BYTES, "the file is over the limit of {} GiB", MAX_BYTES >> 30);
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let (text, encoding) = decode(&bytes);
 
     // Faces may come before their vertices, and tags before their faces: hence three passes.
     let (mut vertices, mut dropped, mut corners) = (Vertices::default(), Dropped::default(), 0);
-    let mut cuts = HashSet::default();
-    for_each_statement(&text, |keyword, words| {
+    let (mut cuts, mut normals) = (HashSet::default(), 0);
+    for_each_statement(&text, |Statement { keyword, words, .. }| {
         match keyword {
             "v" => vertices.add(words, &mut dropped)?,
+            "vt" => vertices.add_coordinates(words)?,
+            // New ones take their place, so they may be anything: MeshLab writes some as `nan`.
+            "vn" => normals += 1,
             "f" => corners += words.count(),
             "t" => cuts.extend(tags::cuts(words)?),
+            "l" | "p" => {}
+            _ if NAMES.contains(&keyword) || LIBRARIES.contains(&keyword) => {}
             _ => dropped.add_statement(keyword)?,
         }
         check_corners(corners)
     })?;
+    let Vertices { positions, colours, coordinates, has_third_coordinate } = vertices;
 
-    let mut mesh = Mesh::new(scheme, vertices.positions.len());
+    let mut mesh = Mesh::new(scheme, positions.len());
     mesh.cuts = cuts;
-    let (mut vertices_so_far, mut face) = (0, Vec::new());
-    for_each_statement(&text, |keyword, words| {
-        vertices_so_far += usize::from(keyword == "v");
-        if keyword == "f" {
-            face.clear();
-            for word in words {
-                face.push(vertex_index(word, vertices_so_far, mesh.vertex_count())?);
-            }
-            mesh.add_face(&face)?;
+    let mut faces =
+        Faces::new([positions.len(), coordinates.len(), normals], Attributes::new(encoding));
+    for_each_statement(&text, |Statement { keyword, words, line }| {
+        match keyword {
+            "v" => faces.vertices.so_far += 1,
+            "vt" => faces.coordinates.so_far += 1,
+            "vn" => faces.normals.so_far += 1,
+            "f" => faces.add(words, &mut mesh, &mut dropped)?,
+            "l" | "p" => faces.add_loose(keyword, words)?,
+            _ if NAMES.contains(&keyword) => faces.attributes.add_statement(line),
+            _ if LIBRARIES.contains(&keyword) => faces.attributes.add_library(line),
+            _ => {}
         }
         Ok(())
     })?;
 
-    for_each_statement(&text, |keyword, words| {
+    for_each_statement(&text, |Statement { keyword, words, .. }| {
         if keyword == "t" {
-            tags::apply(&words.collect::<Vec<_>>(), &mut mesh, &mut dropped)?;
+            tags::apply(&words.collect::<Vec<_>>(), &mut mesh, &mut faces, &mut dropped)?;
             ensure!(mesh.edits.len() <= MAX_EDITS, "the edits pass the limit of {MAX_EDITS}");
         }
         check_corners(mesh.sides.len())
     })?;
     ensure!(mesh.face_count() > 0, "the file has no faces");
+    let (attributes, texture) =
+        faces.finish(&mesh, coordinates, 2 + usize::from(has_third_coordinate))?;
 
-    let Vertices { positions, colours } = vertices;
-    if !colours.is_empty() && colours.len() < positions.len() {
-        dropped.add("colours that only some vertices have");
-    }
-    let colours = (colours.len() == positions.len()).then_some(colours);
-    Ok(Model { mesh, positions, colours, dropped: dropped.0 })
+    let count = positions.len();
+    let polypaint = polypaint::read(lines(&text)).take(count + 1).collect();
+    let polypaint = dropped.unless_whole(polypaint, count);
+    let colours = dropped.unless_whole(colours, count);
+    Ok(Model { mesh, positions, colours, polypaint, texture, attributes, dropped: dropped.0 })
+}
+
+/// The text, and the encoding that gives its names their bytes back. Windows-1252 does so for any.
+fn decode(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding) {
+    let is_unicode = Encoding::for_bom(bytes).is_some() || str::from_utf8(bytes).is_ok();
+    let encoding = if is_unicode { UTF_8 } else { WINDOWS_1252 };
+    (encoding.decode(bytes).0, encoding)
 }
 
 fn check_corners(count: usize) -> Result<()> {
@@ -109,14 +134,27 @@ fn check_corners(count: usize) -> Result<()> {
 
 pub(super) type Words<'a> = std::str::SplitWhitespace<'a>;
 
-/// Calls `visit` with each statement's first word and the rest, and puts the line on its error.
+struct Statement<'a> {
+    keyword: &'a str,
+    words: Words<'a>,
+    /// Its first line, with any comment: a name may have a `#`.
+    line: &'a str,
+}
+
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'));
+    // Files that were joined together have a byte-order mark in the middle, in either encoding.
+    lines.map(|line| line.trim_start_matches('\u{feff}').trim_start_matches("ï»¿").trim_ascii())
+}
+
+/// Calls `visit` with each statement, and puts the line on its error.
 fn for_each_statement(
     text: &str,
-    mut visit: impl FnMut(&str, Words<'_>) -> Result<()>,
+    mut visit: impl FnMut(Statement<'_>) -> Result<()>,
 ) -> Result<()> {
-    let lines = text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'));
-    let mut lines = (1..).zip(lines.map(|line| line.split('#').next().unwrap_or(line).trim()));
-    while let Some((number, line)) = lines.next() {
+    let without_comment = |line| (line, str::split(line, '#').next().unwrap_or(line).trim());
+    let mut lines = (1..).zip(lines(text).map(without_comment));
+    while let Some((number, (whole_line, line))) = lines.next() {
         let mut statement = Cow::from(line);
         // A name may end in a backslash too, as a Windows folder's does.
         let can_continue =
@@ -124,7 +162,7 @@ fn for_each_statement(
         while can_continue && statement.ends_with('\\') && statement.len() <= MAX_STATEMENT {
             let joined = statement.to_mut();
             joined.pop();
-            joined.extend([" ", lines.next().map_or("", |(_, next)| next)]);
+            joined.extend([" ", lines.next().map_or("", |(_, (_, next))| next)]);
         }
         ensure!(
             statement.len() <= MAX_STATEMENT,
@@ -133,8 +171,7 @@ fn for_each_statement(
         );
         let mut words = statement.split_whitespace();
         if let Some(keyword) = words.next() {
-            // Files that were joined together have a byte-order mark in the middle.
-            visit(keyword.trim_start_matches('\u{feff}'), words)
+            visit(Statement { keyword, words, line: whole_line })
                 .map_err(|error| error.context(format!("line {number}")))?;
         }
     }
@@ -145,6 +182,8 @@ fn for_each_statement(
 struct Vertices<T> {
     positions: Vec<[T; 3]>,
     colours: Vec<[f32; 3]>,
+    coordinates: Vec<[f32; 3]>,
+    has_third_coordinate: bool,
 }
 
 impl<T: Float> Vertices<T> {
@@ -174,19 +213,23 @@ impl<T: Float> Vertices<T> {
         self.positions.push([position[0], position[1], position[2]]);
         Ok(())
     }
+
+    fn add_coordinates(&mut self, words: Words<'_>) -> Result<()> {
+        ensure!(
+            self.coordinates.len() < MAX_CORNERS,
+            "the texture coordinates pass the limit of {MAX_CORNERS}"
+        );
+        let mut numbers: SmallVec<[f32; 3]> = words.map(finite).collect::<Result<_>>()?;
+        let count = numbers.len();
+        ensure!((1..=3).contains(&count), "a texture coordinate takes 1 to 3 numbers, not {count}");
+        self.has_third_coordinate |= count == 3;
+        numbers.resize(3, 0.0);
+        self.coordinates.push([numbers[0], numbers[1], numbers[2]]);
+        Ok(())
+    }
 }
 
-/// The vertex of a word such as `7`, `7/2/5` or `-1`, counting from 0.
-fn vertex_index(word: &str, so_far: usize, count: usize) -> Result<u32> {
-    let number: i64 = parse(word.split('/').next().unwrap_or(word), "a vertex number")?;
-    let index = if number < 0 { so_far as i64 + number } else { number - 1 };
-    ensure!(number != 0, "there is no vertex 0: in faces they count from 1");
-    ensure!(index >= 0, "there is no vertex {number}: only {so_far} come before this line");
-    ensure!(index < count as i64, "there is no vertex {number}: the file has {count}");
-    Ok(index as u32)
-}
-
-pub(super) fn parse<T: FromStr>(word: &str, expected: &str) -> Result<T> {
+pub(super) fn parse<T: FromStr>(word: &str, expected: impl Display) -> Result<T> {
     word.parse().map_err(|_| invalid(format!("expected {expected}, found {}", quoted(word))))
 }
 
@@ -212,6 +255,14 @@ impl Dropped {
         }
     }
 
+    /// The colours, if each of `count` vertices has one.
+    fn unless_whole<T>(&mut self, colours: Vec<T>, count: usize) -> Option<Vec<T>> {
+        if !colours.is_empty() && colours.len() != count {
+            self.add("colours that only some vertices have");
+        }
+        (colours.len() == count).then_some(colours)
+    }
+
     fn add_statement(&mut self, keyword: &str) -> Result<()> {
         // Leaving out a vertex would silently move every face after it.
         let is_misspelt = keyword
@@ -225,16 +276,7 @@ impl Dropped {
             "expected a statement, found {}",
             quoted(keyword)
         );
-        match keyword {
-            "" => {}
-            "vt" => self.add("texture coordinates"),
-            "vn" => self.add("normals"),
-            "g" | "o" => self.add("groups"),
-            "s" => self.add("smoothing groups"),
-            "mtllib" | "usemtl" => self.add("materials"),
-            "l" | "p" => self.add("lines and points"),
-            _ => self.add(&format!("{} statements", quoted(keyword))),
-        }
+        self.add(&format!("{} statements", quoted(keyword)));
         Ok(())
     }
 }

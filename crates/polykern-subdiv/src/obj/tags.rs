@@ -4,9 +4,10 @@ use std::slice::ChunksExact;
 
 use polykern::Result;
 
+use super::faces::Faces;
 use super::read::{Dropped, Words, parse, quoted};
 use crate::edit::Change;
-use crate::{Boundary, Decay, Edit, EditPath, Mesh, Operation, invalid};
+use crate::{Boundary, Decay, Edit, EditPath, LinearInterpolation, Mesh, Operation, invalid};
 
 struct Tag<'a> {
     name: &'a str,
@@ -27,20 +28,31 @@ pub(super) fn cuts(words: Words<'_>) -> Result<Vec<[u32; 2]>> {
 }
 
 /// Applies a tag, given the words after its `t`.
-pub(super) fn apply(words: &[&str], mesh: &mut Mesh, dropped: &mut Dropped) -> Result<()> {
-    if words.first().is_some_and(|name| name.starts_with("facevarying")) {
-        dropped.add("face-varying tags");
+pub(super) fn apply(
+    words: &[&str],
+    mesh: &mut Mesh,
+    faces: &mut Faces,
+    dropped: &mut Dropped,
+) -> Result<()> {
+    const LINEAR: &str = "facevaryinginterpolateboundary";
+    if let Some(name) =
+        words.first().filter(|&&name| name.starts_with("facevarying") && name != LINEAR)
+    {
+        dropped.add(&format!("{} tags", quoted(name)));
         return Ok(());
     }
     let tag = Tag::parse(words)?;
     match (tag.name, &tag.integers[..], tag.words) {
         ("crease", ..) => tag.sharpen(2, |edge, s| mesh.set_crease(edge[0], edge[1], s))?,
         ("corner", ..) => tag.sharpen(1, |vertex, s| mesh.set_corner(vertex[0], s))?,
-        ("hole", faces, _) => faces.iter().try_for_each(|&face| mesh.set_hole(face))?,
+        ("hole", holes, _) => holes.iter().try_for_each(|&face| mesh.set_hole(face))?,
         ("holeface", vertices, _) => {
             mesh.add_face(vertices)?;
             mesh.set_hole(mesh.face_count() as u32 - 1)?;
         }
+        ("holetexture", indices, _) => faces.texture_hole(indices, mesh)?,
+        (LINEAR, &[mode @ ..6], _) => faces.linear = LinearInterpolation::MODES[mode as usize],
+        (LINEAR, ..) => return Err(tag.takes("one integer, from 0 to 5")),
         ("cut", vertices, _) => vertices.iter().try_for_each(|&v| mesh.check_vertex(v))?,
         ("interpolateboundary", [0], _) => mesh.set_boundary(Boundary::None),
         ("interpolateboundary", [1], _) => mesh.set_boundary(Boundary::EdgeAndCorner),

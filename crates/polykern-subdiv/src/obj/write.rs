@@ -16,6 +16,24 @@ pub fn write_vertex(out: &mut dyn Write, numbers: &[f32]) -> io::Result<()> {
     write_line(out, "v", numbers)
 }
 
+/// Writes a `vt` line.
+///
+/// # Errors
+///
+/// Those of `out`.
+pub fn write_texture_coordinate(out: &mut dyn Write, numbers: &[f32]) -> io::Result<()> {
+    write_line(out, "vt", numbers)
+}
+
+/// Writes a `vn` line.
+///
+/// # Errors
+///
+/// Those of `out`.
+pub fn write_normal(out: &mut dyn Write, numbers: &[f32]) -> io::Result<()> {
+    write_line(out, "vn", numbers)
+}
+
 /// Writes an `f` line, for vertices that count from 0.
 ///
 /// # Errors

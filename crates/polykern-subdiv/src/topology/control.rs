@@ -1,18 +1,31 @@
 //! Level 0: the user's mesh, with its boundaries and non-manifold parts made sharp.
 
 use super::fans::Fans;
-use super::{Adjacency, INFINITE, Level};
+use super::{Adjacency, INFINITE, Level, seams};
 use crate::mesh::Edge;
 use crate::{Boundary, Mesh, Scheme};
 
-pub(super) struct Control {
+pub(crate) struct Control {
     pub(super) level: Level,
     pub(super) adjacency: Adjacency,
     /// Whether each vertex is sharp because no other rule fits the faces around it.
     pub(super) pinned: Vec<bool>,
+    /// The points that the user's data has.
+    pub(super) point_count: usize,
+    /// The point that each vertex starts from, unless that is the one with its index.
+    pub(super) sources: Option<Vec<u32>>,
+    /// Whether the data is interpolated linearly, whatever the sharpness.
+    pub(crate) is_linear: bool,
 }
 
-pub(super) fn prepare(mesh: &Mesh) -> Control {
+impl Control {
+    /// Level 0 of one of the mesh's sets of face-varying data.
+    pub(crate) fn cut(&self, mesh: &Mesh, index: usize) -> Self {
+        seams::cut(mesh, self, &mesh.face_varying[index])
+    }
+}
+
+pub(crate) fn prepare(mesh: &Mesh) -> Control {
     let sharpness = |edge: &Edge| {
         if edge.face_count == 1 || edge.is_non_manifold { INFINITE } else { edge.sharpness }
     };
@@ -22,6 +35,7 @@ pub(super) fn prepare(mesh: &Mesh) -> Control {
         ends: mesh.edges.iter().flat_map(|edge| edge.vertices).collect(),
         edge_sharpness: mesh.edges.iter().map(sharpness).collect(),
         vertex_sharpness: vec![0.0; mesh.vertex_count],
+        ..Level::default()
     };
     let adjacency = Adjacency::of(&level);
 
@@ -42,7 +56,8 @@ pub(super) fn prepare(mesh: &Mesh) -> Control {
     if mesh.boundary == Boundary::None && mesh.scheme != Scheme::Bilinear {
         open_boundary_faces(mesh, &mut level);
     }
-    Control { level, adjacency, pinned }
+    let is_linear = mesh.scheme == Scheme::Bilinear;
+    Control { level, adjacency, pinned, point_count: mesh.vertex_count, sources: None, is_linear }
 }
 
 /// Makes holes of the faces around each boundary edge that the user has not made infinitely sharp.

@@ -12,7 +12,7 @@ use crate::{EditPath, Mesh, Operation, Scheme};
 #[derive(Clone, Copy, Debug, Pod, Zeroable, polykern::Struct)]
 #[repr(C)]
 pub(crate) struct Nudge {
-    point: u32,
+    pub(super) point: u32,
     pub(crate) component: u32,
     replaces: u32,
     amount: f32,

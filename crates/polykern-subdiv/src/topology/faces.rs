@@ -1,11 +1,13 @@
 //! The faces of a level, and how a face splits.
 
+use std::iter::from_fn;
 use std::ops::{Deref, Range};
 
 use smallvec::SmallVec;
 
+use super::Side;
 use super::numbering::{GridPoint, Numbering};
-use crate::Scheme;
+use crate::{Location, Scheme};
 
 /// The vertices of a face, in order. It dereferences to a slice.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +31,12 @@ pub(crate) struct FaceList {
     pub(crate) holes: Vec<bool>,
 }
 
+impl Default for FaceList {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl FaceList {
     pub(crate) fn new() -> Self {
         Self { starts: vec![0], vertices: Vec::new(), holes: Vec::new() }
@@ -47,6 +55,38 @@ impl FaceList {
         if scheme == Scheme::Loop { 4 * face..4 * face + 4 } else { self.corners(face) }
     }
 
+    /// For each face, its faces in Ptex's numbering.
+    pub(crate) fn ptex_faces(&self, scheme: Scheme) -> impl Iterator<Item = Range<usize>> + '_ {
+        (0..self.len()).scan(0, move |next, face| {
+            let (first, sides) = (*next, self.corners(face).len());
+            *next += if sides == scheme.sides() { 1 } else { sides };
+            Some(first..*next)
+        })
+    }
+
+    /// Where each corner of a level's faces lies, if these are the control faces. It skips the holes.
+    pub(super) fn locations(
+        &self,
+        scheme: Scheme,
+        level: usize,
+    ) -> impl Iterator<Item = Location> + '_ {
+        let shown = self.ptex_faces(scheme).zip(&self.holes).filter(|(_, is_hole)| !**is_hole);
+        shown.flat_map(move |(parts, _)| {
+            // A polygon's parts are the faces of level 1, and each starts at one of its corners.
+            let (depth, corners) = match (parts.len(), level) {
+                (1, _) => (level, usize::MAX),
+                (_, 0) => (0, 1),
+                _ => (level - 1, usize::MAX),
+            };
+            parts.flat_map(move |part| corner_locations(scheme, part, depth).take(corners))
+        })
+    }
+
+    /// How many faces come from a face, `depth` levels on.
+    pub(super) fn descendant_count(&self, scheme: Scheme, face: usize, depth: usize) -> usize {
+        depth.checked_sub(1).map_or(1, |rest| self.children(scheme, face).len() << (2 * rest))
+    }
+
     pub(crate) fn push(&mut self, vertices: &[u32], is_hole: bool) {
         self.vertices.extend_from_slice(vertices);
         self.starts.push(self.vertices.len() as u32);
@@ -56,7 +96,7 @@ impl FaceList {
     /// Either the holes or the other faces, some levels down. `sides` is read only below these faces.
     pub(super) fn descendants<'a>(
         &'a self,
-        sides: &'a [u32],
+        sides: &'a [Side],
         numbering: Numbering,
         of_holes: bool,
     ) -> impl Iterator<Item = Face> + 'a {
@@ -69,8 +109,7 @@ impl FaceList {
                 if numbering.depth == 0 {
                     return Face(vertices.into());
                 }
-                let ends = &sides[self.corners(face)];
-                let index = |&point| numbering.index(face, vertices, ends, point);
+                let index = |&point| numbering.index(face, &sides[self.corners(face)], point);
                 Face(cells[cell].iter().map(index).collect())
             },
         )
@@ -109,22 +148,54 @@ pub(super) fn children(
     at_corners.chain(middle)
 }
 
+/// The corners of a face in a grid.
+type Cell = SmallVec<[GridPoint; 4]>;
+
 /// The corners of each face in a patch's grid.
-fn grid_cells(numbering: Numbering) -> Vec<SmallVec<[GridPoint; 4]>> {
-    let (n, sides) = (numbering.segments(), numbering.scheme.sides());
-    let whole: &[GridPoint] =
-        if sides == 3 { &[[0, 0], [n, 0], [0, n]] } else { &[[0, 0], [n, 0], [n, n], [0, n]] };
+pub(super) fn grid_cells(numbering: Numbering) -> Vec<Cell> {
+    let Numbering { scheme, depth, .. } = numbering;
+    (0..depth).fold(vec![whole_cell(scheme, depth)], |cells, _| {
+        cells.into_iter().flat_map(|cell| split_cell(scheme, cell)).collect()
+    })
+}
+
+/// A face, in the grid that lies `depth` levels below it.
+fn whole_cell(scheme: Scheme, depth: usize) -> Cell {
+    let n = 1 << depth;
+    match scheme.sides() {
+        3 => SmallVec::from_slice(&[[0, 0], [n, 0], [0, n]]),
+        _ => SmallVec::from_buf([[0, 0], [n, 0], [n, n], [0, n]]),
+    }
+}
+
+fn split_cell(scheme: Scheme, cell: Cell) -> impl Iterator<Item = Cell> {
     let between = |a: GridPoint, b: GridPoint| [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2];
-    let split = |cell: SmallVec<[GridPoint; 4]>| {
-        children(numbering.scheme, sides).map(move |child| {
-            let place = |origin| match origin {
-                Origin::Corner(j) => cell[j],
-                Origin::Side(j) => between(cell[j], cell[(j + 1) % sides]),
-                Origin::Face => between(cell[0], cell[2]),
-            };
-            child.into_iter().map(place).collect()
-        })
+    children(scheme, cell.len()).map(move |child| {
+        let place = |origin| match origin {
+            Origin::Corner(j) => cell[j],
+            Origin::Side(j) => between(cell[j], cell[(j + 1) % cell.len()]),
+            Origin::Face => between(cell[0], cell[2]),
+        };
+        child.into_iter().map(place).collect()
+    })
+}
+
+/// The corners of the faces that lie `depth` levels below a Ptex face.
+fn corner_locations(scheme: Scheme, face: usize, depth: usize) -> impl Iterator<Item = Location> {
+    let mut waiting = vec![(whole_cell(scheme, depth), depth)];
+    let next_cell = move || loop {
+        let (cell, left) = waiting.pop()?;
+        if left == 0 {
+            return Some(cell);
+        }
+        let first = waiting.len();
+        waiting.extend(split_cell(scheme, cell).map(|child| (child, left - 1)));
+        waiting[first..].reverse();
     };
-    (0..numbering.depth)
-        .fold(vec![whole.into()], |cells, _| cells.into_iter().flat_map(split).collect())
+    let share = move |steps: usize| steps as f32 / (1u64 << depth) as f32;
+    from_fn(next_cell).flatten().map(move |[x, y]| Location {
+        face: face as u32,
+        u: share(x),
+        v: share(y),
+    })
 }

@@ -58,7 +58,7 @@ impl Fans<'_> {
     /// The spoke on the far side of each face in the fan that starts at a corner. The fan ends at
     /// the boundary, at a non-manifold edge, or where it began.
     fn walk(&self, first: usize) -> impl Iterator<Item = u32> {
-        let far_spoke = |corner| self.level.sides[self.adjacency.turn(self.level, corner, -1)] ^ 1;
+        let far_spoke = |corner| self.adjacency.far_spoke(self.level, corner);
         successors(Some(far_spoke(first)), move |&spoke| {
             let next = self.adjacency.leaving(spoke)?;
             (next != first && !self.edge(spoke).is_non_manifold).then(|| far_spoke(next))

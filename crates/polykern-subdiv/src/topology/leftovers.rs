@@ -131,16 +131,12 @@ fn deeper_edits(mesh: &Mesh, faces: &FaceList, levels: usize) -> Vec<DeeperEdit>
     if deeper.peek().is_none() {
         return Vec::new();
     }
-    let descendants = |face| match levels {
-        0 => 1,
-        _ => faces.children(mesh.scheme, face).len() << (2 * (levels - 1)),
-    };
     let mut holes_last: Vec<_> = (0..faces.len()).collect();
     holes_last.sort_by_key(|&face| faces.holes[face]);
     let (mut first_descendant, mut count) = (vec![0; faces.len()], 0);
     for face in holes_last {
         first_descendant[face] = count;
-        count += descendants(face);
+        count += faces.descendant_count(mesh.scheme, face, levels);
     }
 
     let start_anew = |edit: &Edit| {

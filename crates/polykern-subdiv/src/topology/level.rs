@@ -4,9 +4,14 @@
 //! its face, and so leaves from one end of an edge. A vertex's *spokes* are the ends that lie at it.
 //! None of these is ever found by its vertices, so faces that repeat a vertex need no special case.
 
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
 use super::faces::{FaceList, Origin, children};
+use super::rules::Beyond;
 use crate::Scheme;
 
+#[derive(Default)]
 pub(super) struct Level {
     pub(super) faces: FaceList,
     /// The end that each corner's side leaves from.
@@ -15,6 +20,8 @@ pub(super) struct Level {
     pub(super) ends: Vec<u32>,
     pub(super) edge_sharpness: Vec<f32>,
     pub(super) vertex_sharpness: Vec<f32>,
+    /// For some values of face-varying data, the creases on the other side of their seams.
+    pub(super) beyond: HashMap<u32, Beyond>,
 }
 
 impl Level {
@@ -33,6 +40,7 @@ impl Level {
         scheme: Scheme,
         mut vertex_sharpness: Vec<f32>,
         halves: &[f32],
+        beyond: HashMap<u32, Beyond>,
     ) -> Self {
         let corner_count = self.sides.len();
         let first_face_point = self.vertex_count();
@@ -84,7 +92,7 @@ impl Level {
         let mut edge_sharpness = vec![0.0; corner_count];
         edge_sharpness.extend_from_slice(halves);
         vertex_sharpness.resize(first_edge_point + self.edge_count(), 0.0);
-        Self { faces, sides, ends, edge_sharpness, vertex_sharpness }
+        Self { faces, sides, ends, edge_sharpness, vertex_sharpness, beyond }
     }
 }
 
@@ -97,6 +105,14 @@ pub(super) struct Adjacency {
     /// For each end, the corner whose side leaves from it, or `NONE` or `SEVERAL`.
     leaving: Vec<u32>,
     face_of: Vec<u32>,
+}
+
+/// Faces that follow each other round a vertex.
+pub(super) struct Fan {
+    /// Each one's far spoke is the one that the next leaves along.
+    pub(super) corners: SmallVec<[usize; 6]>,
+    /// Whether the first follows the last.
+    pub(super) is_closed: bool,
 }
 
 const NONE: u32 = u32::MAX;
@@ -151,6 +167,33 @@ impl Adjacency {
 
     pub(super) fn face_of(&self, corner: usize) -> usize {
         self.face_of[corner] as usize
+    }
+
+    /// The spoke that a corner's face comes to its vertex along.
+    pub(super) fn far_spoke(&self, level: &Level, corner: usize) -> u32 {
+        level.sides[self.turn(level, corner, -1)] ^ 1
+    }
+
+    /// The fan with a corner in it. It ends at spokes without two wings, and at those that `parts`
+    /// names. If it is closed, it starts at that corner.
+    pub(super) fn fan(&self, level: &Level, corner: usize, parts: impl Fn(u32) -> bool) -> Fan {
+        let across = |spoke: u32| self.wings(spoke).filter(|_| !parts(spoke));
+        let (mut corners, mut last) = (SmallVec::from_elem(corner, 1), corner);
+        while let Some([next, _]) = across(self.far_spoke(level, last)) {
+            if next == corner {
+                return Fan { corners, is_closed: true };
+            }
+            corners.push(next);
+            last = next;
+        }
+        corners.reverse();
+        last = corner;
+        while let Some([_, back]) = across(level.sides[last]) {
+            last = self.turn(level, back, 1);
+            corners.push(last);
+        }
+        corners.reverse();
+        Fan { corners, is_closed: false }
     }
 
     /// The corner that lies `steps` further round the same face. Negative steps go back.

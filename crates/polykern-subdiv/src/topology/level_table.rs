@@ -10,9 +10,9 @@ use crate::Scheme;
 #[derive(Clone, Copy, Debug, Pod, Zeroable, polykern::Struct)]
 #[repr(C)]
 pub(crate) struct EdgeMask {
-    ends: [u32; 2],
-    wings: [u32; 2],
-    wing_weight: f32,
+    pub(super) ends: [u32; 2],
+    pub(super) wings: [u32; 2],
+    pub(super) wing_weight: f32,
 }
 
 pub(crate) struct LevelTable {
@@ -31,14 +31,16 @@ impl LevelTable {
         let face_point = |corner| (level.vertex_count() + adjacency.face_of(corner)) as u32;
 
         let mut vertex_sharpness = level.vertex_sharpness.clone();
+        let mut beyond = level.beyond.clone();
         let mut halves = vec![0.0; level.ends.len()];
         let (mut before, mut after) = (Vec::new(), Vec::new());
-        let vertex_mask = |(vertex, sharpness)| {
+        let vertex_mask = |(vertex, sharpness): (usize, _)| {
             let ends = adjacency.spokes_of(vertex);
             before.clear();
             before.extend(ends.iter().map(|&end| level.edge_sharpness[end as usize / 2]));
             after.resize(ends.len(), 0.0);
-            let blend = rules.step(sharpness, &before, &mut after);
+            let blend =
+                rules.step_beside(beyond.get_mut(&(vertex as u32)), sharpness, &before, &mut after);
             ends.iter().zip(&after).for_each(|(&end, &half)| halves[end as usize] = half);
             rules.vertex_mask(blend, ends.len())
         };
@@ -67,6 +69,6 @@ impl LevelTable {
 
         let spoke_starts = adjacency.spoke_starts.clone();
         let table = Self { edge_masks, vertex_masks, spoke_starts, spokes, nudges: Vec::new() };
-        (table, level.split(rules.scheme, vertex_sharpness, &halves))
+        (table, level.split(rules.scheme, vertex_sharpness, &halves, beyond))
     }
 }

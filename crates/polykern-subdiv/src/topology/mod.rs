@@ -4,32 +4,43 @@
 //! scheme's shape and no edit remains. The faces of that level are patches, and one [`PatchTable`]
 //! covers all the levels after it.
 
+mod adaptive;
 mod control;
 mod edits;
 mod faces;
 mod fans;
+mod indices;
 mod leftovers;
 mod level;
 mod level_table;
+mod limit;
 mod numbering;
 mod patch_table;
 mod rules;
+mod seams;
 
 use std::fmt;
 
 use polykern::{Error, ErrorKind, Result};
 
+pub(crate) use self::adaptive::{AdaptiveTable, MAX_ISOLATION, Stage, Sums, Term};
+use self::control::Control;
+pub(crate) use self::control::prepare;
 pub(crate) use self::edits::Nudge;
 pub use self::faces::Face;
 pub(crate) use self::faces::FaceList;
+pub(crate) use self::indices::{IndexTable, Run};
 pub(crate) use self::leftovers::{DeeperEdit, Leftovers};
 use self::level::{Adjacency, Level};
 pub(crate) use self::level_table::{EdgeMask, LevelTable};
+use self::limit::FirstFaces;
+pub(crate) use self::limit::LimitMask;
 pub(crate) use self::numbering::{Counts, Numbering};
-pub(crate) use self::patch_table::{PatchTable, Spoke};
+pub(crate) use self::patch_table::{PatchTable, Side, Spoke};
 use self::rules::Rules;
 pub(crate) use self::rules::{INFINITE, VertexMask};
-use crate::{Edit, Mesh, Scheme};
+use crate::face_varying::check_face_varying;
+use crate::{Edit, Location, Mesh, Scheme};
 
 /// The items that a group of any kernel takes at a time: `LANES` in `common.pk`.
 pub(crate) const LANES: usize = 64;
@@ -63,8 +74,15 @@ pub struct Topology {
     pub(crate) faces: Vec<FaceList>,
     /// The step from each of those levels to the next.
     pub(crate) tables: Vec<LevelTable>,
+    /// It is empty for level 0 of a mesh with faces of other shapes.
     pub(crate) patches: PatchTable,
     pub(crate) leftovers: Leftovers,
+    /// The points that the control data has.
+    pub(crate) point_count: usize,
+    /// The point that each vertex of level 0 starts from, unless that is the one with its index.
+    pub(crate) sources: Option<Vec<u32>>,
+    pub(crate) is_linear: bool,
+    pub(crate) face_varying: Vec<Self>,
 }
 
 impl Topology {
@@ -85,10 +103,27 @@ impl Topology {
             )));
         }
 
-        let rules = Rules::of(mesh);
-        let control::Control { mut level, mut adjacency, pinned } = control::prepare(mesh);
+        let control = prepare(mesh);
+        let analyse = |control| Self::of_control(mesh, control, patch_level, levels);
+        let face_varying = (0..mesh.face_varying.len())
+            .map(|index| analyse(control.cut(mesh, index)))
+            .collect::<Result<_>>()?;
+        Ok(Self { face_varying, ..analyse(control)? })
+    }
+
+    fn of_control(
+        mesh: &Mesh,
+        control: Control,
+        patch_level: usize,
+        levels: usize,
+    ) -> Result<Self> {
+        let Control { mut level, mut adjacency, pinned, point_count, sources, is_linear } = control;
+        let counts = count_from(Counts::of_level(&level), mesh.scheme, levels)?;
+        let rules = Rules { is_linear, ..Rules::of(mesh) };
+        let mut first_faces = FirstFaces::of_control(&level);
         let (mut faces, mut tables) = (Vec::new(), Vec::new());
         for _ in 0..patch_level {
+            first_faces = first_faces.refined(mesh.scheme, &level);
             let (mut table, child) = LevelTable::new(&level, &adjacency, &rules);
             faces.push(std::mem::replace(&mut level, child).faces);
             adjacency = Adjacency::of(&level);
@@ -99,12 +134,36 @@ impl Topology {
         let numbering = Numbering::new(mesh.scheme, counts[patch_level], depth);
         let control_faces = faces.first().unwrap_or(&level.faces);
         let leftovers = Leftovers::new(mesh, control_faces, levels, &level, &adjacency, numbering);
-        let patches = match depth {
-            0 => PatchTable::default(),
-            _ => PatchTable::new(&level, adjacency, &rules, depth),
+        let patches = match levels > 0 || is_regular(mesh) {
+            true => PatchTable::new(&level, adjacency, &first_faces, &rules, depth),
+            false => PatchTable::default(),
         };
         faces.push(level.faces);
-        Ok(Self { scheme: mesh.scheme, counts, faces, tables, patches, leftovers })
+        Ok(Self {
+            scheme: mesh.scheme,
+            counts,
+            faces,
+            tables,
+            patches,
+            leftovers,
+            point_count,
+            sources,
+            is_linear,
+            face_varying: Vec::new(),
+        })
+    }
+
+    /// How one of the mesh's sets of face-varying data refines. Its vertices are the values, and
+    /// its faces are these faces, in the same order and from the same corners.
+    ///
+    /// The control values keep their indices. One that several vertices share has copies after them.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the mesh has no such set.
+    pub fn face_varying(&self, index: usize) -> Result<&Self> {
+        check_face_varying(index, self.face_varying.len())?;
+        Ok(&self.face_varying[index])
     }
 
     /// The last level.
@@ -146,19 +205,51 @@ impl Topology {
         Ok(self.descendants(level, false))
     }
 
+    /// For each of a level's [faces](Self::faces), the control face that it came from.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the level is past the last.
+    pub fn parent_faces(&self, level: usize) -> Result<impl Iterator<Item = u32> + '_> {
+        check_level(level, self.levels())?;
+        Ok(self.parents(level))
+    }
+
+    /// For each corner of each of a level's [faces](Self::faces), where on the control mesh it lies.
+    ///
+    /// # Errors
+    ///
+    /// `Invalid` if the level is past the last.
+    pub fn locations(&self, level: usize) -> Result<impl Iterator<Item = Location> + '_> {
+        check_level(level, self.levels())?;
+        Ok(self.faces[0].locations(self.scheme, level))
+    }
+
+    pub(crate) fn parents(&self, level: usize) -> impl Iterator<Item = u32> + '_ {
+        let control = &self.faces[0];
+        let parents = (0..control.len()).filter(|&face| !control.holes[face]);
+        parents.flat_map(move |face| {
+            std::iter::repeat_n(face as u32, control.descendant_count(self.scheme, face, level))
+        })
+    }
+
     /// The last level's holes.
     pub(crate) fn holes(&self) -> impl Iterator<Item = Face> + '_ {
         self.descendants(self.levels(), true)
     }
 
-    fn descendants(&self, level: usize, of_holes: bool) -> impl Iterator<Item = Face> + '_ {
+    pub(crate) fn descendants(
+        &self,
+        level: usize,
+        of_holes: bool,
+    ) -> impl Iterator<Item = Face> + '_ {
         let (faces, depth) = self.nearest_faces(level);
         let numbering = Numbering::new(self.scheme, self.counts[level - depth], depth);
         faces.descendants(&self.patches.sides, numbering, of_holes)
     }
 
     /// The stored faces that a level descends from, and by how many levels.
-    fn nearest_faces(&self, level: usize) -> (&FaceList, usize) {
+    pub(crate) fn nearest_faces(&self, level: usize) -> (&FaceList, usize) {
         let stored = level.min(self.tables.len());
         (&self.faces[stored], level - stored)
     }
@@ -180,13 +271,16 @@ pub(crate) fn check_level(level: usize, last: usize) -> Result<()> {
     Ok(())
 }
 
+/// Whether every control face has the shape of the refined ones.
+fn is_regular(mesh: &Mesh) -> bool {
+    (0..mesh.faces.len()).all(|face| mesh.faces.corners(face).len() == mesh.scheme.sides())
+}
+
 /// The first level from which patches reach the last.
 fn patch_level(mesh: &Mesh, levels: usize) -> usize {
-    let is_regular =
-        (0..mesh.faces.len()).all(|face| mesh.faces.corners(face).len() == mesh.scheme.sides());
     let edited = mesh.edits.iter().map(Edit::level).filter(|&level| level <= levels);
     edited
-        .fold(usize::from(!is_regular), usize::max)
+        .fold(usize::from(!is_regular(mesh)), usize::max)
         .clamp(levels.saturating_sub(MAX_DEPTH), levels)
 }
 
@@ -194,11 +288,14 @@ pub(crate) fn count_levels(mesh: &Mesh, levels: usize) -> Result<Vec<Counts>> {
     let vertices = mesh.vertex_count;
     ensure!(mesh.face_count() > 0, "the mesh has no faces");
     ensure!(vertices <= MAX_ELEMENTS, "{vertices} vertices are over the limit of {MAX_ELEMENTS}");
+    count_from(Counts::of(mesh), mesh.scheme, levels)
+}
 
-    let mut counts = vec![Counts::of(mesh)];
+fn count_from(control: Counts, scheme: Scheme, levels: usize) -> Result<Vec<Counts>> {
+    let mut counts = vec![control];
     for level in 0..levels {
-        let next = counts[level].refined(mesh.scheme).ok_or_else(|| {
-            let vertices = counts[level].estimate_vertices(mesh.scheme, levels - level);
+        let next = counts[level].refined(scheme).ok_or_else(|| {
+            let vertices = counts[level].estimate_vertices(scheme, levels - level);
             too_large(format!(
                 "level {levels} needs {vertices:.2e} vertices, or {:.2e} bytes of x, y and z; \
                  level {level} is the last that 32-bit indices can number",

@@ -1,5 +1,6 @@
 //! How many elements a level has, and where a patch's points lie among them.
 
+use super::{Level, Side};
 use crate::{Mesh, Scheme};
 
 /// The size of a level.
@@ -15,6 +16,11 @@ impl Counts {
     pub(super) fn of(mesh: &Mesh) -> Self {
         let (edges, faces, corners) = (mesh.edges.len(), mesh.faces.len(), mesh.sides.len());
         Self { vertices: mesh.vertex_count, edges, faces, corners }
+    }
+
+    pub(super) fn of_level(level: &Level) -> Self {
+        let (faces, corners) = (level.faces.len(), level.sides.len());
+        Self { vertices: level.vertex_count(), edges: level.edge_count(), faces, corners }
     }
 
     /// How many vertices of the next level come from faces.
@@ -42,6 +48,15 @@ impl Counts {
 
 /// A point of a patch's grid. Corner 0 is the origin, corner 1 lies along x and the last along y.
 pub(super) type GridPoint = [usize; 2];
+
+/// The part of a patch that a point lies in.
+pub(super) enum Place {
+    Corner(usize),
+    /// A side, and the segments from its first corner.
+    Side(usize, usize),
+    /// Its index among the points inside.
+    Inside(usize),
+}
 
 /// The order of the vertices `depth` levels below the patches: the patches' own vertices, then the
 /// inside of each patch row by row, then the inside of each edge from its first vertex.
@@ -76,27 +91,31 @@ impl Numbering {
         if self.scheme == Scheme::Loop { full_rows - y * (y - 1) / 2 } else { full_rows }
     }
 
-    /// The index of a point of `patch`, which has these `vertices` and leaves these edges' `ends`.
-    pub(super) fn index(
-        self,
-        patch: usize,
-        vertices: &[u32],
-        ends: &[u32],
-        point: GridPoint,
-    ) -> u32 {
-        let n = self.segments();
-        let index = match self.on_side(point) {
-            Some((side, 0)) => return vertices[side],
-            Some((side, along)) => {
-                let (edge, is_reversed) = (ends[side] as usize / 2, ends[side] % 2 == 1);
-                self.edge_point(edge, if is_reversed { n - along } else { along })
-            }
-            None => {
-                let [x, y] = point;
-                self.patches.vertices + patch * self.points_below(n) + self.points_below(y) + x - 1
-            }
-        };
-        index as u32
+    /// The index of the point that lies `along` segments up the side that leaves from `end`.
+    pub(super) fn side_point(self, end: u32, along: usize) -> usize {
+        let along = if end.is_multiple_of(2) { along } else { self.segments() - along };
+        self.edge_point(end as usize / 2, along)
+    }
+
+    pub(super) fn inside_point(self, patch: usize, index: usize) -> usize {
+        self.patches.vertices + patch * self.points_below(self.segments()) + index
+    }
+
+    pub(super) fn place(self, point: GridPoint) -> Place {
+        match self.on_side(point) {
+            Some((side, 0)) => Place::Corner(side),
+            Some((side, along)) => Place::Side(side, along),
+            None => Place::Inside(self.points_below(point[1]) + point[0] - 1),
+        }
+    }
+
+    /// The index of a point of `patch`, which has these `sides`.
+    pub(super) fn index(self, patch: usize, sides: &[Side], point: GridPoint) -> u32 {
+        match self.place(point) {
+            Place::Corner(corner) => sides[corner].vertex,
+            Place::Side(side, along) => self.side_point(sides[side].end, along) as u32,
+            Place::Inside(index) => self.inside_point(patch, index) as u32,
+        }
     }
 
     /// The side that a point lies on, and how far along. A side has its first corner, not its last.

@@ -3,8 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 
-use super::rules::edge_smoothness;
-use super::{Adjacency, LANES, Level, MAX_DEPTH, Rules, VertexMask};
+use super::limit::{FirstFaces, Limits};
+use super::rules::{Rule, edge_smoothness};
+use super::{Adjacency, LANES, Level, LimitMask, MAX_DEPTH, Rules, VertexMask};
 
 /// The `Spoke` of `rings.pk`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable, polykern::Struct)]
@@ -18,28 +19,46 @@ pub(crate) struct Spoke {
     profile: u32,
 }
 
+/// The `Side` of `patch.pk`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable, polykern::Struct)]
+#[repr(C)]
+pub(crate) struct Side {
+    pub(super) vertex: u32,
+    pub(super) end: u32,
+    profile: u32,
+    is_owned: u32,
+}
+
 #[derive(Default)]
 pub(crate) struct PatchTable {
-    /// The first vertex and spoke of each group of `refine_rings`, and then the counts of both.
-    pub(crate) tiles: Vec<[u32; 2]>,
+    /// The first vertex and spoke of each group of `refine_rings`, and the counts of both.
+    pub(crate) tiles: Vec<[u32; 4]>,
+    /// The same for the vertices with more spokes than those take.
+    pub(crate) poles: Vec<[u32; 4]>,
     pub(crate) spoke_starts: Vec<u32>,
     pub(crate) spokes: Vec<Spoke>,
     /// For each vertex, a mask for each level.
     pub(crate) masks: Vec<VertexMask>,
-    /// The profile of each edge. Edges whose sharpness decays alike share one.
-    pub(crate) edge_profiles: Vec<u32>,
-    /// A profile has the smooth rule's share in point `i` of an edge's level `l` at `2^l + i`.
+    /// For each spoke, its weights in its hub's limit at the last level.
+    pub(crate) limit_masks: Vec<LimitMask>,
+    /// A profile has the smooth rule's share in point `i` of an edge's level `l` at `2^l + i`, and
+    /// then in the limits of the last level. Edges whose sharpness decays alike share one.
     pub(crate) profiles: Vec<f32>,
-    /// The end that each side of each patch leaves from.
-    pub(crate) sides: Vec<u32>,
+    pub(crate) sides: Vec<Side>,
 }
 
 /// The sharpness of the segment at one end of an edge, at each level.
 type History = [f32; MAX_DEPTH + 1];
 
 impl PatchTable {
-    pub(super) fn new(level: &Level, adjacency: Adjacency, rules: &Rules, depth: usize) -> Self {
-        let (masks, histories) = follow_vertices(level, &adjacency, rules, depth);
+    pub(super) fn new(
+        level: &Level,
+        adjacency: Adjacency,
+        first_faces: &FirstFaces,
+        rules: &Rules,
+        depth: usize,
+    ) -> Self {
+        let (masks, last_rules, histories) = follow_vertices(level, &adjacency, rules, depth);
 
         let mut profiles = profile(rules, [History::default(); 2], depth);
         let mut known = HashMap::default();
@@ -47,32 +66,46 @@ impl PatchTable {
             let Some(&first) = histories.get(&(2 * edge)) else { return 0 };
             let ends = [first, histories[&(2 * edge + 1)]];
             *known.entry(ends.map(|history| history.map(f32::to_bits))).or_insert_with(|| {
-                let index = profiles.len() >> (depth + 1);
+                let index = profiles.len() / (3 << depth);
                 profiles.extend(profile(rules, ends, depth));
                 index as u32
             })
         };
         let edge_profiles: Vec<_> = (0..level.edge_count() as u32).map(profile_of).collect();
 
+        let mut spoke_at = vec![0; level.ends.len()];
+        (0..).zip(&adjacency.spokes).for_each(|(spoke, &end)| spoke_at[end as usize] = spoke);
+        let limits = Limits::new(level, &adjacency, first_faces);
+        let side = |(corner, &end): (usize, &u32)| Side {
+            vertex: level.faces.vertices[corner],
+            end,
+            profile: edge_profiles[end as usize / 2],
+            is_owned: limits.owns_side(corner).into(),
+        };
+        let fits = |tile: &[u32; 4]| (tile[2] + tile[3]) as usize <= LANES;
+        let (tiles, poles) = tiles(&adjacency.spoke_starts).into_iter().partition(fits);
         Self {
-            tiles: tiles(&adjacency.spoke_starts),
-            spokes: spokes(level, &adjacency, &edge_profiles),
+            sides: level.sides.iter().enumerate().map(side).collect(),
+            limit_masks: limit_masks(&limits, rules, &last_rules, &spoke_at),
+            tiles,
+            poles,
+            spokes: spokes(level, &adjacency, &spoke_at, &edge_profiles),
             spoke_starts: adjacency.spoke_starts,
             masks,
-            edge_profiles,
             profiles,
-            sides: level.sides.clone(),
         }
     }
 }
 
-/// Gives the vertices' masks, and the history of each end of a sharp edge.
+/// Gives the vertices' masks, the rule at the last level of each that has spokes, and the history of
+/// each end of a sharp edge.
 fn follow_vertices(
     level: &Level,
     adjacency: &Adjacency,
     rules: &Rules,
     depth: usize,
-) -> (Vec<VertexMask>, HashMap<u32, History>) {
+) -> (Vec<VertexMask>, Vec<Option<Rule>>, HashMap<u32, History>) {
+    let mut last_rules = Vec::with_capacity(level.vertex_count());
     let mut masks = Vec::with_capacity(level.vertex_count() * depth);
     let mut histories = HashMap::default();
     // One row for each level, with the sharpness of every spoke.
@@ -83,21 +116,47 @@ fn follow_vertices(
         rows.clear();
         rows.extend(ends.iter().map(|&end| level.edge_sharpness[end as usize / 2]));
         rows.resize((MAX_DEPTH + 1) * valence, 0.0);
+        let mut beyond = level.beyond.get(&(vertex as u32)).cloned();
         for step in 0..depth {
             let (spokes, later) = rows[step * valence..].split_at_mut(valence);
-            let blend = rules.step(&mut sharpness, spokes, &mut later[..valence]);
+            let blend =
+                rules.step_beside(beyond.as_mut(), &mut sharpness, spokes, &mut later[..valence]);
             masks.push(rules.vertex_mask(blend, valence));
         }
+        let rule = match rules.is_linear {
+            true => Rule::Corner,
+            false => Rule::of(sharpness, &rows[depth * valence..][..valence]),
+        };
+        last_rules.push((valence > 0).then_some(rule));
         for (spoke, &end) in ends.iter().enumerate().filter(|&(spoke, _)| rows[spoke] > 0.0) {
             histories.insert(end, std::array::from_fn(|step| rows[step * valence + spoke]));
         }
     }
-    (masks, histories)
+    (masks, last_rules, histories)
+}
+
+fn limit_masks(
+    limits: &Limits<'_>,
+    rules: &Rules,
+    last_rules: &[Option<Rule>],
+    spoke_at: &[u32],
+) -> Vec<LimitMask> {
+    let mut masks = vec![LimitMask::default(); spoke_at.len()];
+    let (mut known, mut ends) = (HashMap::default(), Vec::new());
+    for (vertex, rule) in last_rules.iter().enumerate() {
+        let Some(rule) = *rule else { continue };
+        let shape = limits.shape(vertex, rule, &mut ends);
+        let own = known.entry(shape).or_insert_with(|| shape.masks(rules.scheme));
+        for (&end, &mask) in ends.iter().zip(&*own) {
+            masks[spoke_at[end as usize] as usize] = mask;
+        }
+    }
+    masks
 }
 
 /// Follows the sharpness along an edge from the histories of its ends.
 fn profile(rules: &Rules, ends: [History; 2], depth: usize) -> Vec<f32> {
-    let mut profile = vec![0.0; 2 << depth];
+    let mut profile = vec![0.0; 3 << depth];
     let mut segments = vec![ends[0][0]];
     for step in 1..=depth {
         let points = &mut profile[1 << step..2 << step];
@@ -112,13 +171,18 @@ fn profile(rules: &Rules, ends: [History; 2], depth: usize) -> Vec<f32> {
         }
         segments = halves;
     }
+    for (limit, pair) in profile[(2 << depth) + 1..].iter_mut().zip(segments.windows(2)) {
+        *limit = f32::from(Rule::of(0.0, pair) == Rule::Smooth);
+    }
     profile
 }
 
-fn spokes(level: &Level, adjacency: &Adjacency, edge_profiles: &[u32]) -> Vec<Spoke> {
-    let mut spoke_at = vec![0; level.ends.len()];
-    (0..).zip(&adjacency.spokes).for_each(|(spoke, &end)| spoke_at[end as usize] = spoke);
-
+fn spokes(
+    level: &Level,
+    adjacency: &Adjacency,
+    spoke_at: &[u32],
+    edge_profiles: &[u32],
+) -> Vec<Spoke> {
     let spoke = |&end: &u32| {
         let (hub, tip) = (level.ends[end as usize], level.ends[end as usize ^ 1]);
         let side = |corner, steps| level.sides[adjacency.turn(level, corner, steps)];
@@ -135,17 +199,18 @@ fn spokes(level: &Level, adjacency: &Adjacency, edge_profiles: &[u32]) -> Vec<Sp
 }
 
 /// Packs whole vertices into tiles, with a lane for each vertex and each spoke where they fit.
-fn tiles(spoke_starts: &[u32]) -> Vec<[u32; 2]> {
-    let start = |vertex: usize| [vertex as u32, spoke_starts[vertex]];
-    let slots_before = |vertex: usize| vertex + spoke_starts[vertex] as usize;
-    let (mut tiles, mut first) = (vec![start(0)], 0);
-    let vertex_count = spoke_starts.len() - 1;
-    for vertex in 1..vertex_count {
-        if slots_before(vertex + 1) - slots_before(first) > LANES {
-            tiles.push(start(vertex));
-            first = vertex;
+fn tiles(spoke_starts: &[u32]) -> Vec<[u32; 4]> {
+    let mut tiles: Vec<[u32; 4]> = Vec::new();
+    for (vertex, ends) in (0..).zip(spoke_starts.windows(2)) {
+        let valence = ends[1] - ends[0];
+        match tiles.last_mut() {
+            Some([_, _, vertices, spokes])
+                if ((*vertices + *spokes + valence) as usize) < LANES =>
+            {
+                (*vertices, *spokes) = (*vertices + 1, *spokes + valence);
+            }
+            _ => tiles.push([vertex, ends[0], 1, valence]),
         }
     }
-    tiles.push(start(vertex_count));
     tiles
 }

@@ -13,9 +13,9 @@ pub(crate) const INFINITE: f32 = 10.0;
 #[derive(Clone, Copy, Debug, Pod, Zeroable, polykern::Struct)]
 #[repr(C)]
 pub(crate) struct VertexMask {
-    ring: f32,
-    crease: f32,
-    creased: [u32; 2],
+    pub(super) ring: f32,
+    pub(super) crease: f32,
+    pub(super) creased: [u32; 2],
 }
 
 /// The shares of the smooth and the crease rule in a vertex's child. The rest is the corner's.
@@ -27,15 +27,24 @@ pub(super) struct Blend {
     creased: [u32; 2],
 }
 
+/// The semi-sharp spokes of a vertex that one of its face-varying values lacks. Chaikin's decay
+/// still averages over them.
+#[derive(Clone)]
+pub(super) struct Beyond {
+    pub(super) spokes: Vec<f32>,
+    /// How many of them, from the first, keep the value a corner for as long as they are sharp.
+    pub(super) leading: usize,
+}
+
 #[derive(Clone, Copy, PartialEq)]
-enum Rule {
+pub(super) enum Rule {
     Smooth,
     Crease([u32; 2]),
     Corner,
 }
 
 impl Rule {
-    fn of(vertex: f32, spokes: &[f32]) -> Self {
+    pub(super) fn of(vertex: f32, spokes: &[f32]) -> Self {
         let mut sharp = (0..).zip(spokes).filter(|(_, s)| **s > 0.0).map(|(spoke, _)| spoke);
         match [sharp.next(), sharp.next(), sharp.next()] {
             _ if vertex > 0.0 => Self::Corner,
@@ -47,6 +56,21 @@ impl Rule {
 }
 
 impl Blend {
+    /// Decays a vertex's sharpness, given that of its spokes before and after the step.
+    fn of_step(vertex: &mut f32, spokes: &[f32], halves: &[f32]) -> Self {
+        let old = *vertex;
+        *vertex = decayed(old);
+        let (before, after) = (Rule::of(old, spokes), Rule::of(*vertex, halves));
+        if before == after {
+            return Self::default().with(before, 1.0);
+        }
+        let changes = [(&old, &*vertex)].into_iter().chain(spokes.iter().zip(halves));
+        let faded = changes.filter(|(old, new)| **old > 0.0 && **new == 0.0).map(|(old, _)| *old);
+        let (sum, count) = sum_and_count(faded);
+        let share = (sum / count).min(1.0);
+        Self::default().with(before, share).with(after, 1.0 - share)
+    }
+
     fn with(self, rule: Rule, share: f32) -> Self {
         match rule {
             Rule::Smooth => Self { smooth: share, ..self },
@@ -60,28 +84,48 @@ pub(crate) struct Rules {
     pub(super) scheme: Scheme,
     pub(crate) decay: Decay,
     pub(crate) smooth_triangles: bool,
+    /// Whether the data is interpolated linearly, whatever the sharpness.
+    pub(crate) is_linear: bool,
 }
 
 impl Rules {
     pub(super) fn of(mesh: &Mesh) -> Self {
-        Self { scheme: mesh.scheme, decay: mesh.decay, smooth_triangles: mesh.smooth_triangles }
+        let Mesh { scheme, decay, smooth_triangles, .. } = *mesh;
+        Self { scheme, decay, smooth_triangles, is_linear: scheme == Scheme::Bilinear }
     }
 
     /// Takes a vertex one level on: decays its sharpness, and that of its `spokes` into `halves`.
     pub(super) fn step(&self, vertex: &mut f32, spokes: &[f32], halves: &mut [f32]) -> Blend {
-        let old = *vertex;
-        *vertex = decayed(old);
         self.decay_spokes(spokes, halves);
+        Blend::of_step(vertex, spokes, halves)
+    }
 
-        let (before, after) = (Rule::of(old, spokes), Rule::of(*vertex, halves));
-        if before == after {
-            return Blend::default().with(before, 1.0);
+    /// [`Rules::step`], for a vertex that may have spokes beyond a seam. They decay too.
+    pub(super) fn step_beside(
+        &self,
+        beyond: Option<&mut Beyond>,
+        vertex: &mut f32,
+        spokes: &[f32],
+        halves: &mut [f32],
+    ) -> Blend {
+        let Some(beyond) = beyond else { return self.step(vertex, spokes, halves) };
+        let all = [spokes, &beyond.spokes].concat();
+        let mut left = all.clone();
+        self.decay_spokes(&all, &mut left);
+        halves.copy_from_slice(&left[..spokes.len()]);
+        let others = &left[spokes.len()..];
+        if beyond.leading > 0 {
+            let leading = beyond.spokes[..beyond.leading].iter().copied();
+            let (sum, count) = sum_and_count(leading.filter(|&s| s > 0.0));
+            // As in OpenSubdiv, a crease on the seam itself holds the corner for one more level.
+            *vertex = match count > 0.0 {
+                true if others.iter().any(|&s| s > 0.0) => 2.0,
+                true => (sum / count).min(1.0),
+                false => 0.0,
+            };
         }
-        let changes = [(&old, &*vertex)].into_iter().chain(spokes.iter().zip(&*halves));
-        let faded = changes.filter(|(old, new)| **old > 0.0 && **new == 0.0).map(|(old, _)| *old);
-        let (sum, count) = sum_and_count(faded);
-        let share = (sum / count).min(1.0);
-        Blend::default().with(before, share).with(after, 1.0 - share)
+        beyond.spokes.copy_from_slice(others);
+        Blend::of_step(vertex, spokes, halves)
     }
 
     pub(super) fn decay_spokes(&self, spokes: &[f32], halves: &mut [f32]) {
@@ -104,7 +148,7 @@ impl Rules {
         let ring = match self.scheme {
             _ if blend.smooth == 0.0 => 0.0,
             Scheme::Loop if valence == 6 => 1.0 / 16.0,
-            Scheme::Loop => (0.625 - (0.375 + (TAU / n).cos() / 4.0).powi(2)) / n,
+            Scheme::Loop => loop_ring_weight(valence),
             _ => 1.0 / (n * n),
         };
         let Blend { smooth, crease, creased } = blend;
@@ -122,6 +166,12 @@ impl Rules {
     }
 }
 
+/// The weight of each neighbour in the child of a smooth vertex, in Loop's scheme.
+pub(super) fn loop_ring_weight(valence: usize) -> f64 {
+    let n = valence as f64;
+    (0.625 - (0.375 + (TAU / n).cos() / 4.0).powi(2)) / n
+}
+
 /// The share of the smooth rule in an edge's child. The rest is the midpoint's.
 ///
 /// As in OpenSubdiv, it is negative when Chaikin's decay takes a half from above 1 straight to 0.
@@ -133,7 +183,7 @@ pub(super) fn decayed(sharpness: f32) -> f32 {
     if sharpness < INFINITE { (sharpness - 1.0).max(0.0) } else { INFINITE }
 }
 
-fn is_semi_sharp(sharpness: f32) -> bool {
+pub(super) fn is_semi_sharp(sharpness: f32) -> bool {
     0.0 < sharpness && sharpness < INFINITE
 }
 

@@ -60,7 +60,11 @@ impl Surface {
                 Some("v") => {
                     surface.points.push([(); 3].map(|()| words.next().unwrap().parse().unwrap()))
                 }
-                Some("f") => surface.faces.push(words.map(|n| index(n.parse().unwrap())).collect()),
+                Some("f") => {
+                    let vertex =
+                        |word: &str| index(word.split('/').next().unwrap().parse().unwrap());
+                    surface.faces.push(words.map(vertex).collect());
+                }
                 _ => {}
             }
         }
@@ -115,10 +119,7 @@ impl Surface {
 
     /// How far a point may be off.
     pub(crate) fn tolerance(&self) -> f32 {
-        let extreme = |pick: fn(f32, f32) -> f32| {
-            [0, 1, 2].map(|axis| self.points.iter().map(|point| point[axis]).reduce(pick).unwrap())
-        };
-        TOLERANCE * distance(extreme(f32::min), extreme(f32::max))
+        TOLERANCE * diagonal(&self.points)
     }
 
     /// Checks for the same faces in the same order, and the same vertices in any.
@@ -163,6 +164,26 @@ impl Surface {
 
 pub(crate) fn distance(a: Point, b: Point) -> f32 {
     (a[0] - b[0]).hypot(a[1] - b[1]).hypot(a[2] - b[2])
+}
+
+pub(crate) fn length(vector: Point) -> f32 {
+    distance(vector, [0.0; 3])
+}
+
+pub(crate) fn unit(vector: Point) -> Point {
+    vector.map(|x| x / length(vector))
+}
+
+pub(crate) fn cross(a: Point, b: Point) -> Point {
+    [(1, 2), (2, 0), (0, 1)].map(|(i, j)| a[i] * b[j] - a[j] * b[i])
+}
+
+/// That of the box around some points.
+pub(crate) fn diagonal(points: &[Point]) -> f32 {
+    let extreme = |pick: fn(f32, f32) -> f32| {
+        [0, 1, 2].map(|axis| points.iter().map(|point| point[axis]).reduce(pick).unwrap())
+    };
+    distance(extreme(f32::min), extreme(f32::max))
 }
 
 /// The text of one of the test meshes.

@@ -45,19 +45,15 @@ fn faces_may_be_written_in_any_form() {
 
 #[test]
 fn what_is_dropped_is_named_once() {
-    let extras = "mtllib C:\\a b\\\nvt 0 0\nvt 1 1\nvn 0 0 1\no a\ng b\ns off\nusemtl m\nl 1 2\nvp 1\n\
-                  t facevaryingpropagatecorners 1/0/0 0\n";
+    let extras = "mtllib C:\\a b\\\nvt 0 0\nvn 0 0 1\no a\ng b\ns off\nusemtl m\nl 1 2\nvp 1\nvp 2\n\
+                  t facevaryingpropagatecorners 1/0/0 0\n#MRGB ff000000\n";
     let kinds = [
-        "materials",
-        "texture coordinates",
-        "normals",
-        "groups",
-        "smoothing groups",
-        "lines and points",
         "`vp` statements",
-        "face-varying tags",
+        "texture coordinates that only some corners of a face have",
+        "`facevaryingpropagatecorners` tags",
+        "colours that only some vertices have",
     ];
-    check(format!("{extras}{VERTICES}f 1 2 3 4"), &kinds);
+    check(format!("{extras}{VERTICES}f 1/1 2 3 4"), &kinds);
     check(VERTICES.replace('\n', " 2\n") + "f 1 2 3 4", &["vertex weights"]);
 }
 
@@ -76,6 +72,17 @@ fn a_mistake_gets_its_line_and_cause() {
         ("f 0 1 2", "there is no vertex 0: in faces they count from 1"),
         ("f -5 1 2", "there is no vertex -5: only 4 come before"),
         ("f 1 2 x/1", "expected a vertex number, found `x`"),
+        ("l 1 9", "there is no vertex 9: the file has 4"),
+        ("vt", "a texture coordinate takes 1 to 3 numbers, not 0"),
+        ("vt 0 inf", "`inf` is not a finite"),
+        ("f 1/1 2/1 3/2\nvt 0 0", "there is no texture coordinate 2: the file has 1"),
+        ("f 1/-1 2/1 3/1\nvt 0 0", "there is no texture coordinate -1: only 0 come before"),
+        ("t holetexture 1/0/0 0", "there is no texture coordinate 0"),
+        ("t holetexture 1/0/0 0\nvt 0 0", "no `holeface` has that many corners left"),
+        (
+            "t facevaryinginterpolateboundary 1/0/0 6",
+            "the tag `facevaryinginterpolateboundary` takes",
+        ),
         ("f 1 2", "a face needs at least 3 vertices"),
         ("f 1 2 3 4", "Loop subdivision takes only triangles, and this face has 4 sides"),
         ("v 1 nan 0", "`nan` is not a finite"),

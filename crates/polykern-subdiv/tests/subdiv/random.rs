@@ -1,9 +1,7 @@
 //! Seeded random meshes: tangled, creased, holed and edited.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::iter::successors;
-use std::process::Command;
-use std::{env, fs};
 
 use fastrand::Rng;
 use polykern_subdiv::obj::Model;
@@ -11,19 +9,19 @@ use polykern_subdiv::{Channel, Edit, EditPath, Operation, Topology};
 
 use crate::harness::{Kind, Point, Surface, read, scheme_named, subdividers};
 
-struct Case {
-    seed: u64,
-    scheme: &'static str,
-    levels: usize,
+pub(crate) struct Case {
+    pub(crate) seed: u64,
+    pub(crate) scheme: &'static str,
+    pub(crate) levels: usize,
     vertex_count: usize,
     faces: Vec<Vec<usize>>,
-    text: String,
+    pub(crate) text: String,
 }
 
 impl Case {
     /// A sheet, a tube or a torus, which is then damaged. `wild` adds holes, edits and faces that
     /// repeat a vertex.
-    fn new(seed: u64, wild: bool) -> Self {
+    pub(crate) fn new(seed: u64, wild: bool) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let scheme = ["catmark", "catmark", "catmark", "loop", "loop", "bilinear"][rng.usize(..6)];
         let levels = if rng.u8(..8) == 0 { rng.usize(5..=6) } else { rng.usize(1..=4) };
@@ -45,11 +43,87 @@ impl Case {
         Self { seed, scheme, levels, vertex_count, faces, text: lines.join("\n") }
     }
 
-    fn model(&self) -> Model {
+    /// Adds texture coordinates in a few islands, some of them torn, and a mode to interpolate them.
+    pub(crate) fn with_seams(mut self) -> Self {
+        let rng = &mut Rng::with_seed(!self.seed);
+        let (islands, mut island, mut values) = (rng.u32(1..5), 0, HashMap::new());
+        let mut lines: Vec<_> =
+            self.text.lines().filter(|line| line.starts_with('v')).map(String::from).collect();
+        for face in &self.faces {
+            if rng.u8(..3) == 0 {
+                island = rng.u32(..islands);
+            }
+            let mut line = String::from("f");
+            for &vertex in face {
+                // A corner may have a value of its own, or one that other vertices have too.
+                let key = match rng.u8(..40) {
+                    0 => (vertex, rng.u32(islands..)),
+                    1 => (0, 0),
+                    _ => (vertex, island),
+                };
+                let next = values.len() + 1;
+                line += &format!(" {}/{}", vertex + 1, values.entry(key).or_insert(next));
+            }
+            lines.push(line);
+        }
+        lines.extend((0..=values.len()).map(|_| format!("vt {} {}", rng.f32(), rng.f32())));
+        lines.extend(self.text.lines().filter(|line| line.starts_with('t')).map(String::from));
+        lines.push(format!("t facevaryinginterpolateboundary 1/0/0 {}", rng.u8(..6)));
+        self.text = lines.join("\n");
+        self
+    }
+
+    /// Takes out what OpenSubdiv cannot make patches of: edits, and two kinds of vertex on an
+    /// infinite crease, which become corners. At one with two edges its patches take the wrong
+    /// points. One on a non-manifold seam is a corner already, but its patches miss it.
+    pub(crate) fn for_patches(mut self) -> Self {
+        let mut lines: Vec<_> =
+            self.text.lines().filter(|line| !line.contains("edit")).map(String::from).collect();
+        // It does not refine holes, and so its Chaikin creases beside them differ from its own levels'.
+        if self.text.contains("chaikin") {
+            lines.retain(|line| {
+                !line.starts_with("t hole") && line != "t interpolateboundary 1/0/0 0"
+            });
+        }
+        let mut creases = BTreeMap::new();
+        for tag in self.text.lines().filter_map(|line| line.strip_prefix("t crease 2/1/0 ")) {
+            let words: Vec<_> = tag.split(' ').collect();
+            let [a, b] = [0, 1].map(|i| words[i].parse::<usize>().unwrap());
+            creases.extend([([a, b], words[2]), ([b, a], words[2])]);
+        }
+        for ([vertex, other], _) in creases.into_iter().filter(|&(_, sharpness)| sharpness == "10")
+        {
+            let link = link(vertex, &self.faces);
+            let (seam, neighbours) = (seam(&link), link.iter().flatten().collect::<HashSet<_>>());
+            if (link.len(), neighbours.len()) == (2, 2)
+                || (seam.len() == 2 && !seam.contains(&other))
+            {
+                lines.push(format!("t corner 1/1/0 {vertex} 10"));
+            }
+        }
+        self.text = lines.join("\n");
+        self
+    }
+
+    /// Whether its UVs are linear along a non-manifold edge. They are polynomial there, but OpenSubdiv
+    /// puts end caps all along the edge.
+    pub(crate) fn has_linear_non_manifold_seam(&self) -> bool {
+        self.text.contains("facevaryinginterpolateboundary 1/0/0 4")
+            && (0..self.vertex_count).any(|vertex| !seam(&link(vertex, &self.faces)).is_empty())
+    }
+
+    /// The text, with tags for the corners that OpenSubdiv 3.5 would take for creases.
+    pub(crate) fn text_for_opensubdiv(&self) -> String {
+        let corners = (0..self.vertex_count).filter(|&vertex| is_false_seam(vertex, &self.faces));
+        corners
+            .fold(self.text.clone(), |text, vertex| text + &format!("\nt corner 1/1/0 {vertex} 10"))
+    }
+
+    pub(crate) fn model(&self) -> Model {
         read(&self.text, scheme_named(self.scheme))
     }
 
-    fn label(&self) -> String {
+    pub(crate) fn label(&self) -> String {
         format!("seed {}, {} level {}", self.seed, self.scheme, self.levels)
     }
 }
@@ -232,49 +306,28 @@ fn has_flipped_edge(faces: &[Vec<usize>]) -> bool {
     sides.any(|side| !seen.insert(side))
 }
 
-#[test]
-#[ignore = "needs OpenSubdiv's reference program, in POLYKERN_OSD_ORACLE"]
-fn random_meshes_match_opensubdiv() {
-    let oracle = env::var_os("POLYKERN_OSD_ORACLE").expect("POLYKERN_OSD_ORACLE is not set");
-    let count = env::var("POLYKERN_SUBDIV_CASES").map_or(500, |count| count.parse().unwrap());
-    let file = tempfile::NamedTempFile::new().unwrap();
-    for case in (0..count).map(|seed| Case::new(seed, true)) {
-        let corners = (0..case.vertex_count).filter(|&vertex| is_false_seam(vertex, &case.faces));
-        let tags: String = corners.map(|vertex| format!("\nt corner 1/1/0 {vertex} 10")).collect();
-        fs::write(&file, case.text.clone() + &tags).unwrap();
-        let is_varying = case.seed % 8 == 0;
-        let mut command = Command::new(&oracle);
-        command.arg(file.path()).args([case.scheme, &case.levels.to_string()]);
-        let output = command.args(is_varying.then_some("--varying")).output().unwrap();
-        assert!(
-            output.status.success(),
-            "{}\n{}",
-            String::from_utf8_lossy(&output.stderr),
-            case.text
-        );
-
-        let expected = Surface::parse(std::str::from_utf8(&output.stdout).unwrap());
-        let kind: Kind = if is_varying { Channel::varying } else { Channel::vertex };
-        for subdivider in subdividers() {
-            let label = format!("{}\n{} on {}", case.text, case.label(), subdivider.device());
-            Surface::refine(subdivider, &case.model(), case.levels, kind)
-                .assert_matches(&expected, &label);
-        }
-    }
-}
-
-/// Whether a vertex has two non-manifold edges, and a face that is in no fan between them.
-/// OpenSubdiv 3.5 has to be told that it is a corner.
-fn is_false_seam(vertex: usize, faces: &[Vec<usize>]) -> bool {
-    // For each corner at the vertex, the neighbours after and before it.
+/// For each corner at a vertex, the neighbours after and before it.
+fn link(vertex: usize, faces: &[Vec<usize>]) -> Vec<[usize; 2]> {
     let mut link = Vec::new();
     for face in faces {
         let (sides, at_vertex) = (face.len(), |&corner: &usize| face[corner] == vertex);
         let neighbours = |corner| [1, sides - 1].map(|step| face[(corner + step) % sides]);
         link.extend((0..sides).filter(at_vertex).map(neighbours));
     }
+    link
+}
+
+/// The neighbours along non-manifold edges.
+fn seam(link: &[[usize; 2]]) -> HashSet<usize> {
     let is_repeated = |n| (0..2).any(|i| link.iter().filter(|arc| arc[i] == n).count() > 1);
-    let seam: HashSet<_> = link.iter().flatten().copied().filter(|&n| is_repeated(n)).collect();
+    link.iter().flatten().copied().filter(|&n| is_repeated(n)).collect()
+}
+
+/// Whether a vertex has two non-manifold edges, and a face that is in no fan between them.
+/// OpenSubdiv 3.5 has to be told that it is a corner.
+fn is_false_seam(vertex: usize, faces: &[Vec<usize>]) -> bool {
+    let link = link(vertex, faces);
+    let seam = seam(&link);
     let faces_across = |first: &[usize; 2]| {
         let next =
             |arc: &&[usize; 2]| link.iter().find(|it| it[0] == arc[1] && !seam.contains(&it[0]));
