@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use xshell::cmd;
 
 use crate::cargo::{Workspace, program};
-use crate::install::{QUANTLIB, succeeds};
+use crate::install::{OPENSUBDIV, QUANTLIB, succeeds};
 use crate::setup;
 
 /// A check that runs with the devices and the CUDA compiler set up.
@@ -24,6 +24,7 @@ const SLOW_CHECKS: &[(&str, Check)] = &[
     }),
     ("the MPI example", crate::mpi::check),
     ("Brownian paths against QuantLib", against_quantlib),
+    ("seeded meshes against OpenSubdiv", |workspace| with_opensubdiv(workspace, "seeded_meshes")),
     ("the largest inputs", largest_inputs),
     ("the tests in the checking mode", in_checking_mode),
     ("threads under shuttle", crate::models::with_shuttle),
@@ -41,8 +42,7 @@ const SLOW_CHECKS: &[(&str, Check)] = &[
 /// Slow checks that need what no task can install, and so run only when `--slow` names them.
 const ON_REQUEST: &[(&str, Check)] = &[
     ("outputs of 17 GiB", |workspace| ignored(workspace, "qrng", "more_than_2_to_the_32")),
-    ("OpenSubdiv's shapes", |workspace| ignored(workspace, "subdiv", "shapes::")),
-    ("OpenSubdiv's program", |workspace| ignored(workspace, "subdiv", "match_opensubdiv")),
+    ("OpenSubdiv's shapes", |workspace| with_opensubdiv(workspace, "shapes")),
 ];
 
 #[derive(clap::Args)]
@@ -105,6 +105,14 @@ fn against_quantlib(workspace: &Workspace) -> Result<()> {
     }
     let _program = sh.push_env("POLYKERN_QUANTLIB", &program);
     ignored(workspace, "qrng", "quantlib::")
+}
+
+fn with_opensubdiv(workspace: &Workspace, filter: &str) -> Result<()> {
+    let sh = &workspace.sh;
+    if !succeeds(cmd!(sh, "c++ -E -x c++ -include opensubdiv/version.h /dev/null")) {
+        OPENSUBDIV.install(sh)?;
+    }
+    ignored(workspace, "subdiv", filter)
 }
 
 fn hostile_kernels(Workspace { sh, .. }: &Workspace) -> Result<()> {
