@@ -28,6 +28,7 @@ LANES(NUMBERS) R pk_convert(T x) {
         return sizeof(R) == 4 ? AS(R, as_int(nearest) + steps) : AS(R, as_long(nearest) + steps);
     } else if (IS_FLOAT) {
         F y = ROUNDING ? pk_rounded((F)x, ROUNDING) : x;
+        if (IS_MACHINE && sizeof(R) >= 4) return (R)y;
         // The instruction saturates, and from a float into 32 bits it makes 0 of a NaN.
         if (HAS_PTX && sizeof(F) == 4 && sizeof(R) <= 4) {
             __typeof__(IS_SIGNED_TYPE(R) ? 0 : 0u) whole;
@@ -56,14 +57,14 @@ FOR(NUMBERS) void pk_vstore(V lanes, size_t index, T* p) { UNROLLED(i) p[index *
 
 // These two need no arithmetic on half.
 float pk_from_half(ushort bits) {
-    return IS_OPENCL ? NATIVE(float, "vload_half(0, (const half*)$0)", &bits) : (float)as_half(bits);
+    return IS_OPENCL && !IS_MACHINE ? NATIVE(float, "vload_half(0, (const half*)$0)", &bits) : (float)as_half(bits);
 }
 
 FOR(float, double) ushort pk_to_half(T x, int mode) {
     // Rounding to odd first makes two roundings as good as one.
     float narrow = BITS == 32 ? x : as_float(as_uint(convert_float_rtz(x)) | (convert_float_rtz(x) != x));
     ushort bits;
-    if (IS_OPENCL) NATIVE(void, "vstore_half_rte($0, 0, (half*)$1)", narrow, &bits);
+    if (IS_OPENCL && !IS_MACHINE) NATIVE(void, "vstore_half_rte($0, 0, (half*)$1)", narrow, &bits);
     else bits = as_ushort((half)narrow);
     return bits + pk_correction(mode, signbit(narrow), pk_from_half(bits) > narrow, pk_from_half(bits) < narrow);
 }

@@ -18,7 +18,8 @@ typedef int
 
 // The constants are N, which is T's count of lanes; SATURATES, ROUNDING and IS_ALIGNED, from the
 // function's name; IN_GLOBAL, if its first pointer is to global memory; and the target's facts
-// IS_OPENCL, IS_HIP, IS_CPU, HAS_PTX, HAS_GRID, IS_SAFE and SUB_GROUP_SIZE.
+// IS_OPENCL, IS_HIP, IS_MACHINE, IS_CPU, HAS_PTX, HAS_GRID, IS_SAFE and SUB_GROUP_SIZE. The machine is the
+// host device: it has an OpenCL driver's functions, and CUDA's for votes and sub-groups.
 #define BITS (8 * (int)sizeof(S))
 #define IS_FLOAT_TYPE(X) ((X)0.5f != 0)
 #define IS_SIGNED_TYPE(X) ((X)-1 < 0)

@@ -10,7 +10,7 @@ PORTABLE uint get_sub_group_local_id(void) { return get_local_linear_id() % SUB_
     FOR(ATOMS) T name(T x, uint by, uint members) { \
         if (SUB_GROUP_SIZE == 1) return x; \
         if (BITS == 64) return AS(T, upsample(name((uint)(AS(U, x) >> 32), by, members), name((uint)AS(U, x), by, members))); \
-        if (!IS_OPENCL) return NATIVE(T, mode == 0 ? "::__shfl_sync" : "::__shfl_xor_sync", members, x, by); \
+        if (!IS_OPENCL || IS_MACHINE) return NATIVE(T, mode == 0 ? "::__shfl_sync" : "::__shfl_xor_sync", members, x, by); \
         uint got; \
         __asm__ volatile(mode == 0 ? "shfl.sync.idx.b32 %0, %1, %2, 31, %3;" : "shfl.sync.bfly.b32 %0, %1, %2, 31, %3;" \
                          : "=r"(got) : "r"(AS(U, x)), "r"(by), "r"(members)); \

@@ -28,7 +28,10 @@ DRIVER LANES(INTEGERS) T popcount(T x) {
 }
 
 LANES(INTEGERS) T ctz(T x) { return popcount((U)(~x & ((U)x - 1))); }
-LANES(INTEGERS) T rotate(T x, T by) { return (U)x << ((U)by & (BITS - 1)) | (U)x >> (-(U)by & (BITS - 1)); }
+LANES(INTEGERS) T rotate(T x, T by) {
+    if (IS_MACHINE && BITS >= 32) return NATIVE(T, "rotate", x, by);
+    return (U)x << ((U)by & (BITS - 1)) | (U)x >> (-(U)by & (BITS - 1));
+}
 LANES(char, uchar, short, ushort, int, uint) W upsample(T high, U low) { return (ulong)high << BITS | low; }
 
 DRIVER LANES(INTEGERS) T mul_hi(T x, T y) {

@@ -21,7 +21,7 @@ void pk_report(__global ulong* report, uint tag, uint check, long index, ulong l
 // Whether any of the group votes for it. `round` counts the calls from 1, and there are two ballots.
 // They take turns, so that one barrier is enough.
 bool pk_anyone(bool vote, __local uint* ballots, uint round) {
-    if (!IS_OPENCL) return NATIVE(int, "::__syncthreads_or", vote);
+    if (!IS_OPENCL || IS_MACHINE) return NATIVE(int, "::__syncthreads_or", vote);
     if (vote) ballots[round & 1] = round;
     barrier(CLK_LOCAL_MEM_FENCE);
     return ballots[round & 1] == round;

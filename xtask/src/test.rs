@@ -93,7 +93,9 @@ fn largest_inputs(workspace: &Workspace) -> Result<()> {
 }
 
 fn hostile_kernels(Workspace { sh, .. }: &Workspace) -> Result<()> {
-    crate::models::run_some(|| cmd!(sh, "cargo test --workspace --lib -- --ignored no_proof_hides"))?;
+    crate::models::run_some(|| {
+        cmd!(sh, "cargo test --workspace --lib -- --ignored no_proof_hides")
+    })?;
     let on_devices = cmd!(sh, "cargo run --bin=polykern -- conformance hostile/ --device all");
     Ok(on_devices.env("POLYKERN_HOSTILE_KERNELS", "100").run()?)
 }

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use polykern::{Device, DeviceInfo, DeviceKind, FoundDevice, Language, MathMode, Source, discover};
+use polykern::{
+    Capability, Device, DeviceInfo, DeviceKind, FoundDevice, Language, MathMode, Source, discover,
+};
 
 /// A mistake in the command line that clap cannot see. Like those it can, it exits with 2.
 #[derive(Debug, thiserror::Error)]
@@ -13,7 +15,7 @@ pub(crate) struct Usage(pub(crate) String);
 /// `--device`
 #[derive(clap::Args)]
 pub(crate) struct DeviceOption {
-    /// cuda, opencl, cuda:1, gpu, cpu, a UUID, a PCI address, part of a name, or local-rank. run,
+    /// cuda, opencl, host, cuda:1, gpu, cpu, a UUID, a PCI address, part of a name, or local-rank. run,
     /// check, conformance and bench also take all
     #[arg(long, value_name = "D")]
     device: Option<String>,
@@ -61,7 +63,9 @@ impl DeviceOption {
         }
         let matches = self.matches()?;
         let able = || matches.iter().filter(|found| source.runs_on(found.info().language));
-        let able = able().find(|found| is_at_home(found.info())).or_else(|| able().next());
+        let has_compiler = |info: &DeviceInfo| !info.has(Capability::MachineCode);
+        let at_home = able().find(|found| is_at_home(found.info()) && has_compiler(found.info()));
+        let able = at_home.or_else(|| able().next());
         let device = able.with_context(|| {
             let reasons: Vec<_> = matches.iter().filter_map(|it| refusal(it, source)).collect();
             format!("no matching device can compile {}\n  {}", source.name(), reasons.join("\n  "))

@@ -200,6 +200,15 @@ pub trait Device: Any + Debug + Send + Sync {
         bail!(Unsupported, "kernels on {} cannot enqueue kernels", self.info().name)
     }
 
+    /// In the checking mode: calls `launch`, which enqueues one kernel and waits for it, and looks on.
+    ///
+    /// # Errors
+    ///
+    /// That of `launch`, and otherwise `OutOfBounds` for what the device saw the kernel do wrong.
+    fn watch(&self, launch: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        launch()
+    }
+
     /// Makes an empty graph.
     ///
     /// # Errors

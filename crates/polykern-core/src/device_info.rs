@@ -151,6 +151,8 @@ pub enum Capability {
     AnyFillPattern,
     /// Its compiler takes inline PTX.
     InlinePtx,
+    /// It takes the front end's own instructions, and so no native code.
+    MachineCode,
 }
 
 impl fmt::Display for DeviceKind {

@@ -12,6 +12,8 @@ mod image;
 #[doc(hidden)]
 pub mod layout;
 mod library;
+#[doc(hidden)]
+pub mod machine;
 mod raw;
 mod reflection;
 #[doc(hidden)]
@@ -38,4 +40,4 @@ pub use reflection::{
 };
 pub use types::{Scalar, Type};
 pub use unit::{Binary, Header, MathMode, Unit};
-pub use violation::{Problem, Violation};
+pub use violation::{Place, Problem, Related, Violation, WorkItem};

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::Interface;
+use crate::machine::Code;
 
 /// One translation unit in a backend's own language: decoded, with its defines and prelude in the
 /// text and its includes resolved.
@@ -33,6 +34,10 @@ pub struct Unit {
     /// The front end's warnings, if it has written the text. The [`interface`](Self::interface) is
     /// then exact, and the compiler's own warnings are about no text of the user's.
     pub translation_log: Option<String>,
+    /// In place of the text, for a device with [`MachineCode`](crate::Capability::MachineCode).
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<Code>,
 }
 
 /// A header held in memory.

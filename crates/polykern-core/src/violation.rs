@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// What a kernel did wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -22,6 +24,22 @@ pub enum Problem {
     Assertion,
     /// The work items of a group disagreed on whether to go to a barrier.
     Divergence,
+    /// Two work items used one place, one of them to write, in no fixed order. Only the host device's
+    /// checking mode finds it.
+    Race,
+    /// It read local memory that nothing had written. Only that mode finds it, too.
+    Unwritten,
+}
+
+/// A place in a source or a header.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Place {
+    /// The file's name.
+    pub file: String,
+    /// The line, from 1.
+    pub line: u32,
+    /// The column, from 1.
+    pub column: u32,
 }
 
 /// The first fault of a safe launch. The [`Error`](crate::Error) that holds it names the kernel and
@@ -45,24 +63,73 @@ pub struct Violation {
     pub len: u64,
     /// The global ids of one work item that did it.
     pub work_item: [u64; 3],
+    /// The other access of a race, the barrier of a divergence, or the declaration of unwritten memory.
+    pub related: Option<Related>,
+}
+
+/// A second place that a violation concerns.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Related {
+    /// Where it is.
+    pub place: Place,
+    /// What is there.
+    pub note: String,
+}
+
+/// Global ids, as messages give them.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct WorkItem(pub [u64; 3]);
+
+impl Related {
+    #[doc(hidden)]
+    pub fn new(place: Place, note: impl Into<String>) -> Self {
+        Self { place, note: note.into() }
+    }
+
+    #[doc(hidden)]
+    pub fn barrier(place: Place) -> Self {
+        Self::new(place, "the barrier")
+    }
 }
 
 impl Violation {
     #[doc(hidden)]
+    pub fn at(problem: Problem, Place { file, line, column }: Place, work_item: [u64; 3]) -> Self {
+        Self {
+            problem,
+            file,
+            line,
+            column,
+            memory: None,
+            index: 0,
+            len: 0,
+            work_item,
+            related: None,
+        }
+    }
+
+    #[doc(hidden)]
     pub fn new(check: &crate::safety::Check, report: &crate::safety::Report) -> Self {
         let (file, line, column) = check.place.clone();
+        let bare = Self::at(check.problem, Place { file, line, column }, report.work_item);
+        if check.problem == Problem::Divergence {
+            let barrier = Place {
+                file: bare.file.clone(),
+                line: report.index as u32,
+                column: report.len as u32,
+            };
+            return Self { related: (barrier.line > 0).then(|| Related::barrier(barrier)), ..bare };
+        }
         let index = report.index.div_euclid(check.scale.max(1) as i64);
         // An access that starts inside and ends outside.
         let straddles = matches!(check.problem, Problem::Read | Problem::Write) && index >= 0;
         Self {
-            problem: check.problem,
-            file,
-            line,
-            column,
             memory: check.memory.clone(),
             index: if straddles { index.max(report.len as i64) } else { index },
             len: report.len,
-            work_item: report.work_item,
+            ..bare
         }
     }
 }
@@ -85,12 +152,22 @@ impl fmt::Display for Violation {
             Problem::DivisionByZero => f.write_str("divided by zero"),
             Problem::Assertion => f.write_str("failed an assertion"),
             Problem::Divergence => f.write_str("has a barrier that only some work items reached"),
+            Problem::Race => write!(f, "has a data race on `{name}[{index}]`"),
+            Problem::Unwritten => write!(f, "read `{name}[{index}]`, which nothing has written"),
         }?;
-        write!(f, "\n --> {file}:{line}:{column}, work item ")?;
-        match self.work_item {
-            [x, 0, 0] => write!(f, "{x}"),
-            [x, y, 0] => write!(f, "({x}, {y})"),
-            [x, y, z] => write!(f, "({x}, {y}, {z})"),
+        write!(f, "\n --> {file}:{line}:{column}, {}", WorkItem(self.work_item))?;
+        self.related.iter().try_for_each(|Related { place: Place { file, line, column }, note }| {
+            write!(f, "\n --> {file}:{line}:{column}, {note}")
+        })
+    }
+}
+
+impl fmt::Display for WorkItem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            [x, 0, 0] => write!(f, "work item {x}"),
+            [x, y, 0] => write!(f, "work item ({x}, {y})"),
+            [x, y, z] => write!(f, "work item ({x}, {y}, {z})"),
         }
     }
 }

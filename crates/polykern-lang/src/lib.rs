@@ -1,7 +1,8 @@
 //! polykern's front end for OpenCL C and the portable dialect. It needs no driver and does no I/O.
 //!
 //! Text goes one way: `preprocess`, `parse`, `check` into the `ir`, `analyse`, and `emit`. A safe
-//! form is made before the last: `flat`, `prove` and `secure`.
+//! form is made before the last: `flat`, `prove` and `secure`. For the host device, `machine` takes
+//! the place of `emit`.
 
 mod analyse;
 mod check;
@@ -12,6 +13,7 @@ pub mod lex;
 mod library;
 mod limits;
 mod literals;
+mod machine;
 mod messages;
 mod options;
 mod parse;
@@ -25,10 +27,12 @@ mod target;
 use std::sync::Arc;
 use std::thread;
 
+use polykern_core::machine::Code;
 use polykern_core::safety::SafeForm;
 use polykern_core::{Error, Interface, MathMode, Result, error};
 
 use self::analyse::Reach;
+use self::emit::Emitted;
 use self::lex::HeaderName;
 use self::library::Library;
 use self::messages::{Checked, Message, Messages, Reported};
@@ -107,6 +111,8 @@ pub struct Translation {
     pub log: String,
     /// If safe forms were asked for: each kernel's name, and its form or why the text has none.
     pub forms: Vec<(String, Result<SafeForm>)>,
+    /// In place of the text, for a target that [has no compiler](Target::has_compiler).
+    pub code: Option<Code>,
 }
 
 /// What came of a source.
@@ -236,7 +242,16 @@ impl Session {
             }
             reach = Reach::of(&program, self, target, secured.iter().map(|it| it.0).collect())?;
         }
-        let emitted = emit::emit(&program, self, &reach, target, forbids_contraction);
+        let (emitted, code) = if target.is_machine {
+            let may_fuse = !forbids_contraction && request.math != MathMode::Deterministic;
+            let code = machine::assemble(&mut program, self, target, &reach.kernels, may_fuse);
+            let name = |&it| self.names.text(program.functions[it].name).to_owned();
+            let emitted =
+                Emitted { symbols: reach.kernels.iter().map(name).collect(), ..Emitted::default() };
+            (emitted, Some(code.map_err(|refusal| self.messages.add(*refusal))?))
+        } else {
+            (emit::emit(&program, self, &reach, target, forbids_contraction), None)
+        };
         let mut interface = analyse::interface(&program, self, &reach, target, &emitted.symbols);
         for ((kernel, (_, written)), own) in interface
             .kernels
@@ -256,6 +271,7 @@ impl Session {
             options,
             interface,
             forms,
+            code,
             log: if request.options.has("-w") { String::new() } else { self.render() },
         })
     }

@@ -20,7 +20,12 @@ pub struct Target {
     pub(crate) has_ptx: bool,
     /// Whether kernels may take their grid's offset as a last, hidden parameter.
     pub(crate) has_grid: bool,
+    /// Whether its compiler makes loops of the work items.
     pub(crate) is_cpu: bool,
+    /// Whether it has no compiler, and takes instructions.
+    pub(crate) is_machine: bool,
+    /// Whether such a machine has NVIDIA's sub-groups.
+    has_wide_sub_groups: bool,
     pub(crate) has_fp64: bool,
     pub(crate) has_fp16: bool,
     pub(crate) has_atomics64: bool,
@@ -36,6 +41,8 @@ impl Target {
             has_ptx: output == Output::Cuda,
             has_grid: false,
             is_cpu: false,
+            is_machine: false,
+            has_wide_sub_groups: false,
             has_fp64: true,
             has_fp16: output != Output::OpenCl,
             has_atomics64: true,
@@ -59,9 +66,12 @@ impl Target {
         Some(if any.output != Output::OpenCl {
             any
         } else {
+            let is_machine = device.has(Capability::MachineCode);
             Self {
                 has_ptx: device.has(Capability::InlinePtx),
-                is_cpu: device.kind != DeviceKind::Gpu,
+                is_cpu: device.kind != DeviceKind::Gpu && !is_machine,
+                is_machine,
+                has_wide_sub_groups: is_machine && device.subgroup_size == Some(32),
                 has_fp64: device.has(Capability::Fp64),
                 has_fp16: device.has(Capability::Fp16),
                 has_atomics64: device.has(Capability::Atomics64),
@@ -72,6 +82,11 @@ impl Target {
         })
     }
 
+    /// Whether a compiler of its own takes what the front end does not.
+    pub fn has_compiler(&self) -> bool {
+        !self.is_machine
+    }
+
     /// The language that it is written for.
     pub fn output(&self) -> Output {
         self.output
@@ -79,7 +94,7 @@ impl Target {
 
     /// Whether a safe form gets each allocation whole, with the start of the view in it.
     pub(crate) fn passes_starts(&self) -> bool {
-        self.output == Output::OpenCl
+        self.output == Output::OpenCl && !self.is_machine
     }
 
     /// What an access needs of a type's alignment. NVIDIA's cards move 16 bytes at most.
@@ -88,7 +103,7 @@ impl Target {
     }
 
     pub(crate) fn sub_group_size(&self) -> u64 {
-        if self.has_ptx { 32 } else { 1 }
+        if self.has_ptx || self.has_wide_sub_groups { 32 } else { 1 }
     }
 
     /// The device's extensions, which the emitted OpenCL C also enables.

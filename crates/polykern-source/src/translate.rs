@@ -106,11 +106,12 @@ impl Source {
     }
 
     pub(crate) fn translated_unit(&self, translation: Translation) -> Unit {
-        let Translation { text, options, interface, log, .. } = translation;
+        let Translation { text, options, interface, log, code, .. } = translation;
         let mut unit = Unit::default();
         (unit.name, unit.math) = (self.name().replace(char::is_control, " "), self.math);
         (unit.text, unit.options, unit.interface, unit.translation_log) =
             (text, options, Some(interface), Some(log));
+        unit.code = code;
         unit
     }
 
@@ -122,6 +123,7 @@ impl Source {
     ) -> Result<Reading> {
         let has_choice = match (self.language(), self.route) {
             (Language::Cuda, _) => return Ok(Reading::Native(None)),
+            _ if !target.has_compiler() => false,
             // Safe code can be made of it if the front end knows those parts too.
             (Language::Portable, Route::Native) if safe.is_none() => {
                 return Ok(Reading::Native(None));

@@ -72,10 +72,12 @@ pub use half::{bf16, f16};
 pub use polykern_core::{
     Access, AddressSpace, Addressing, ArgInfo, ArgKind, Binary, Capability, DeviceInfo, DeviceKind,
     Diagnostic, DriverStatus, Error, ErrorKind, FieldInfo, Filter, GlobalInfo, ImageInfo,
-    Interface, KernelInfo, KernelLimits, Language, MathMode, Problem, RawBuffer, RawContext,
-    RawQueue, Result, Scalar, Severity, Type, Violation,
+    Interface, KernelInfo, KernelLimits, Language, MathMode, Place, Problem, RawBuffer, RawContext,
+    RawQueue, Related, Result, Scalar, Severity, Type, Violation,
 };
 pub use polykern_formats::{Prebuilt, PrebuiltWriter};
+#[cfg(feature = "host")]
+pub use polykern_host::HostBackend;
 pub use polykern_macros::Struct;
 #[doc(inline)]
 pub use polykern_project::{self as project, Project};

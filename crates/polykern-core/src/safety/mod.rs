@@ -47,7 +47,7 @@ pub struct Report {
     pub tag: u32,
     /// The position among its checks, from 1.
     pub check: u32,
-    /// Where the access went.
+    /// Where the access went. For a divergence, this and `len` are the barrier's line and column.
     pub index: i64,
     /// The elements that there are.
     pub len: u64,

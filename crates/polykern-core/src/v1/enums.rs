@@ -71,6 +71,7 @@ stored_enums! {
         BoundsChecks = "bounds_checks",
         OverlappingViews = "overlapping_views",
         InlinePtx = "inline_ptx",
+        MachineCode = "machine_code",
         AnyFillPattern = "any_fill_pattern",
     }
     DeviceKind: DeviceKind {

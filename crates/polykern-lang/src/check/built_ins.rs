@@ -256,6 +256,7 @@ impl Checker<'_> {
         self.bind_constants([
             ("IS_OPENCL", (target.output == Output::OpenCl).into()),
             ("IS_HIP", (target.output == Output::Hip).into()),
+            ("IS_MACHINE", target.is_machine.into()),
             ("IS_CPU", target.is_cpu.into()),
             ("HAS_PTX", target.has_ptx.into()),
             ("HAS_GRID", target.has_grid.into()),
@@ -271,6 +272,8 @@ impl Checker<'_> {
         if template.prefers_driver
             && self.target.output == Output::OpenCl
             && instance.ty.scalar() != Some(Scalar::Half)
+            && !(self.target.is_machine
+                && self.text(template.name.symbol).starts_with("work_group"))
         {
             return Resolved { callee: Callee::Driver(template.name.symbol), parameters, result };
         }

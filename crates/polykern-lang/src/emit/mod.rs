@@ -20,6 +20,7 @@ use crate::ir::{
 use crate::span::{Location, Span};
 use crate::{GRID_MARK, Output, Session, Target};
 
+#[derive(Default)]
 pub(crate) struct Emitted {
     pub(crate) text: String,
     /// The kernels' names in it.

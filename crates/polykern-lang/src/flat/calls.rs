@@ -24,8 +24,13 @@ impl Lowering<'_> {
         let pointer = arguments.iter().copied().find(|&it| self.program[it].ty.is_pointer());
         let role = match function.map(|id| (id, &self.program.functions[id])) {
             Some((_, it)) if it.is_built_in && self.role(name).is_some() => self.role(name),
-            Some((id, it)) if !it.is_built_in || it.is_open || pointer.is_some() => {
-                if name == "pk_copy" {
+            Some((id, it))
+                if !it.is_built_in
+                    || it.is_open
+                    || pointer.is_some()
+                    || self.is_for_instructions() =>
+            {
+                if name == "pk_copy" && !self.is_for_instructions() {
                     let expr = self.program.zero(Type::Void);
                     self.effect(expr, None, Role::SharedCopy);
                 }
@@ -36,6 +41,16 @@ impl Lowering<'_> {
             Some((_, it)) => (!it.is_pure).then_some(Role::Effect),
             // The text of a format.
             None if name.starts_with('"') => return Ok(Operand::Value(id)),
+            None if self.is_for_instructions() => {
+                let expr = self.rebuilt(kind, ty)?;
+                let has_effect = ty == Type::Void
+                    || ["printf", "read_image", "::"].iter().any(|it| name.starts_with(it));
+                return Ok(if has_effect {
+                    self.effect(expr, None, Role::Effect)
+                } else {
+                    Operand::Value(expr)
+                });
+            }
             None if pointer.is_some() || name == "work_group_broadcast" => {
                 let reason = format!("the driver's `{name}` can reach any memory");
                 return self.refuse(&reason, "use another function");
@@ -75,12 +90,16 @@ impl Lowering<'_> {
 
         Some(match (name, name.rsplit_once('_').unwrap_or_default()) {
             ("barrier", _) => Role::Barrier,
+            ("atomic_sub" | "atomic_inc" | "atomic_dec", _) if self.is_for_instructions() => {
+                return None;
+            }
+            ("pk_atomic_load", _) => Role::Atomic,
+            (_, ("atomic", operation)) if ATOMICS.contains(&operation) => Role::Atomic,
+            _ if self.is_for_instructions() => return None,
             ("work_group_broadcast", _) => Role::Broadcast,
             ("pk_shuffle" | "pk_shuffle_xor", _) if self.target.sub_group_size() > 1 => {
                 Role::Shuffle
             }
-            ("pk_atomic_load", _) => Role::Atomic,
-            (_, ("atomic", operation)) if ATOMICS.contains(&operation) => Role::Atomic,
             (_, (start, "add" | "any")) if start.starts_with("work_group") => {
                 Role::Combine(Identity::Zero)
             }

@@ -194,6 +194,15 @@ impl Lowering<'_> {
                 let kind = if to.is_integer() { ExprKind::Convert } else { ExprKind::Bitcast };
                 Operand::Value(self.program.value(kind(number), to))
             }
+            Operand::Value(address) if self.is_for_instructions() => {
+                let kind = if self.program[id].ty.is_integer() {
+                    ExprKind::Convert
+                } else {
+                    ExprKind::Bitcast
+                };
+                let address = self.program.value(kind(address), to);
+                self.unpacked(address)
+            }
             Operand::Value(_) => {
                 return self.refuse(
                     "this pointer is made from an integer, so nothing tells which memory it belongs to",

@@ -17,10 +17,19 @@ use crate::{Session, Target, limits};
 /// The error says why the kernel has no safe form.
 pub(super) type Lowered<T = ()> = Result<T, Box<Message>>;
 
+/// What a kernel is flattened for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    SafeForm,
+    /// Built-in functions are inlined too, and a pointer that is kept is its address, with no origin.
+    Instructions,
+}
+
 pub(super) struct Lowering<'a> {
     pub(super) program: &'a mut Program,
     pub(super) session: &'a Session,
     pub(super) target: &'a Target,
+    purpose: Purpose,
     /// Its steps are those of the block that is being made.
     pub(super) flat: Flat,
     pub(super) frame: Frame,
@@ -88,6 +97,7 @@ pub(crate) fn flatten(
     session: &Session,
     target: &Target,
     kernel: Id<Function>,
+    purpose: Purpose,
 ) -> Result<Flat, Box<Message>> {
     let span = program.functions[kernel].span;
     let flat = Flat {
@@ -104,6 +114,7 @@ pub(crate) fn flatten(
         program,
         session,
         target,
+        purpose,
         flat,
         frame: Frame::default(),
         callers: Vec::new(),
@@ -120,14 +131,21 @@ pub(crate) fn flatten(
     let arguments =
         parameters.into_iter().map(|it| lowering.parameter(it)).collect::<Lowered<_>>()?;
     lowering.inline(kernel, arguments)?;
-    lowering.find_origins()?;
+    if purpose == Purpose::SafeForm {
+        lowering.find_origins()?;
+    }
     Ok(lowering.flat)
 }
 
 impl Lowering<'_> {
+    pub(super) fn is_for_instructions(&self) -> bool {
+        self.purpose == Purpose::Instructions
+    }
+
     fn parameter(&mut self, original: Id<Variable>) -> Lowered<Operand> {
         let Variable { object, span, .. } = self.program.variables[original];
         if matches!(object.ty, Type::Image(shape, _) if !matches!(shape, Shape::Plane | Shape::Volume))
+            && !self.is_for_instructions()
         {
             self.span = span;
             return self

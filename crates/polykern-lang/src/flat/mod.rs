@@ -14,7 +14,7 @@ mod statements;
 use polykern_core::Problem;
 use rustc_hash::FxHashSet;
 
-pub(crate) use self::lowering::flatten;
+pub(crate) use self::lowering::{Purpose, flatten};
 use crate::ir::{Expr, Function, Id, Program, Space, Type, Types, Variable};
 use crate::span::Span;
 

@@ -153,6 +153,10 @@ impl Lowering<'_> {
     pub(super) fn content(&mut self, slot: Slot) -> Operand {
         match slot {
             Slot::Value(variable) => Operand::Value(self.program.read(variable)),
+            Slot::Pointer([_, address]) if self.is_for_instructions() => {
+                let (origin, offset) = (self.program.zero(Type::UINT), self.program.read(address));
+                Operand::Pointer(Pointer { origin, offset })
+            }
             Slot::Pointer(pair) => {
                 let [origin, offset] = pair.map(|it| self.program.read(it));
                 Operand::Pointer(Pointer { origin, offset })
@@ -163,6 +167,10 @@ impl Lowering<'_> {
     pub(super) fn fill(&mut self, slot: Slot, value: Operand) {
         match (slot, value) {
             (Slot::Value(variable), Operand::Value(value)) => self.set(variable, value),
+            (Slot::Pointer([_, own]), Operand::Pointer(pointer)) if self.is_for_instructions() => {
+                let address = self.number(pointer, false);
+                self.set(own, address);
+            }
             (Slot::Pointer([origin, offset]), Operand::Pointer(pointer)) => {
                 self.flows.copy(self.program, pointer.origin, Some(origin));
                 self.set(offset, pointer.offset);
@@ -252,6 +260,10 @@ impl Lowering<'_> {
     pub(super) fn packed(&mut self, value: Operand, ty: Type) -> ExprId {
         let Pointer { origin, offset } = match value {
             Operand::Value(value) => return value,
+            Operand::Pointer(pointer) if self.is_for_instructions() => {
+                let address = self.number(pointer, false);
+                return self.program.convert(address, ty);
+            }
             Operand::Pointer(pointer) => pointer,
         };
         self.flows.copy(self.program, origin, None);
@@ -269,6 +281,12 @@ impl Lowering<'_> {
             return Operand::Value(value);
         }
         let bits = self.program.convert(value, Type::SIZE);
+        if self.is_for_instructions() {
+            return Operand::Pointer(Pointer {
+                origin: self.program.zero(Type::UINT),
+                offset: self.saved(bits),
+            });
+        }
         let (bits, origin) = (self.saved(bits), self.temporary(Type::UINT));
         let program = &mut *self.program;
         let high = program.binary_with(BinaryOp::ShiftRight, bits, OFFSET_BITS);

@@ -23,6 +23,8 @@ pub(super) struct Plan {
     /// Whether it is a return that has something shared ahead.
     is_departure: Vec<bool>,
     spreads: Vec<Spreads>,
+    /// The positions and the spans of the steps in which the group meets.
+    barriers: Vec<(usize, Span)>,
     /// Whether the kernel can stay as it is.
     is_simple: bool,
 }
@@ -97,7 +99,9 @@ impl Securing<'_> {
             .jumps
             .iter()
             .for_each(|it| is_departure[it.at] = it.ends_kernel && has_shared(&it.skipped));
-        Ok(Plan { is_shared, is_departure, spreads, is_simple })
+        let barriers =
+            (0..is_shared.len()).filter(meets).map(|at| (at, outline.steps[at].span)).collect();
+        Ok(Plan { is_shared, is_departure, spreads, barriers, is_simple })
     }
 
     /// The group copies in shares, and one that has left would not do its own.
@@ -380,10 +384,21 @@ impl Rewrite<'_, '_> {
         self.securing.program.read(result)
     }
 
+    /// The line and the column of the barrier that a branch leads to, or zeros if that is in another file.
+    fn barrier_after(&self, branch: Span) -> [u32; 2] {
+        let (barriers, sources) = (&self.plan.barriers, &self.securing.session.sources);
+        let next = barriers.iter().find(|it| it.0 >= self.at).or(barriers.last());
+        let place =
+            next.map(|it| sources.position(it.1)).filter(|it| it.0 == sources.position(branch).0);
+        place.map_or([0; 2], |(_, line, column)| [line, column])
+    }
+
     fn agree(&mut self, test: Id<Expr>, span: Span, out: &mut Steps) -> Id<Expr> {
+        let [index, len] =
+            self.barrier_after(span).map(|it| self.securing.program.integer(it.into(), Type::UINT));
         let (own, program) =
             (self.securing.variable("vote", Type::BOOL), &mut *self.securing.program);
-        let (is_present, zero) = (program.read(self.is_present), program.zero(Type::INT));
+        let is_present = program.read(self.is_present);
         let vote = program.value(ExprKind::Binary(BinaryOp::And, is_present, test), Type::INT);
         out.push(Step {
             kind: StepKind::Set(program.place_of(own), program.convert(vote, Type::BOOL)),
@@ -391,8 +406,7 @@ impl Rewrite<'_, '_> {
         });
         let own = program.read(own);
         let anyone = self.vote(own, span, out);
-        let fail =
-            StepKind::Fail { problem: Problem::Divergence, index: zero, len: zero, image: None };
+        let fail = StepKind::Fail { problem: Problem::Divergence, index, len, image: None };
         let (leave, program) = (
             vec![Step { kind: fail, span }, self.presence(false, span)],
             &mut *self.securing.program,

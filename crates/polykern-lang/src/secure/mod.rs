@@ -15,7 +15,7 @@ use std::hash::BuildHasher;
 use polykern_core::safety::{Check, Input, SafeForm};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::flat::{Flat, Label, Role, Step, StepKind, flatten, walk};
+use crate::flat::{Flat, Label, Purpose, Role, Step, StepKind, flatten, walk};
 use crate::ir::{
     BinaryOp, Block, Expr, Function, Helper, Id, Object, Program, Qualifiers, Scalar, Space,
     StatementKind, Type, Variable,
@@ -67,8 +67,10 @@ pub(crate) fn secure(
     kernel: Id<Function>,
     launches: Launches<'_>,
 ) -> Result<Secured, Box<Message>> {
-    let (mut flat, span) =
-        (flatten(program, session, target, kernel)?, program.functions[kernel].span);
+    let (mut flat, span) = (
+        flatten(program, session, target, kernel, Purpose::SafeForm)?,
+        program.functions[kernel].span,
+    );
     let kept_bytes = kept_bytes(program, &flat)?;
     let end = flat.new_label();
     flat.steps.push(Step { kind: StepKind::Label(end), span });
@@ -186,7 +188,10 @@ impl Securing<'_> {
         let (span, steps) = (self.span, std::mem::take(&mut self.flat.steps));
         let (mut body, work) = (self.find_views(), self.block(&steps, None));
         self.span = span;
-        body.extend(self.zero_local_memory());
+        // A machine zeroes it by itself, and so can tell which parts the kernel has written.
+        if !self.target.is_machine {
+            body.extend(self.zero_local_memory());
+        }
 
         let mut checks = Vec::from_iter(std::mem::take(&mut self.checks));
         checks.sort_by_key(|it| it.1);

@@ -9,15 +9,23 @@ fn form(before: &str, body: &str) -> Result<SafeForm> {
         "{before} kernel void k(global float* y, global const int* x, local float* tile, int n, int w) {{
             int i = get_global_id(0), own = get_local_id(0); {body} }}"
     );
-    let (file, options) = (File { id: 0, name: "k.cl".into(), text: text.into() }, &Options::default());
+    let (file, options) =
+        (File { id: 0, name: "k.cl".into(), text: text.into() }, &Options::default());
     let (math, safe) = (MathMode::Standard, Some(Launches::Typical));
-    let request = Request { file, is_portable: false, defines: "", options, math, only: None, safe };
-    compile(&request, &mut NoFiles, &Target::standalone(Output::Cuda)).translation?.forms.remove(0).1
+    let request =
+        Request { file, is_portable: false, defines: "", options, math, only: None, safe };
+    compile(&request, &mut NoFiles, &Target::standalone(Output::Cuda))
+        .translation?
+        .forms
+        .remove(0)
+        .1
 }
 
 #[track_caller]
 fn proved(body: &str, requirement: &str) {
-    let form = form("int at(int row, int column, int width) { return row * width + column; }", body).unwrap();
+    let form =
+        form("int at(int row, int column, int width) { return row * width + column; }", body)
+            .unwrap();
     assert_eq!(form.checks, []);
     assert!(form.requirements.iter().any(|it| it == requirement), "{:#?}", form.requirements);
 }
@@ -31,7 +39,10 @@ fn guards_and_loops_leave_inequalities() {
     proved("for (; i < n; i += get_global_size(0)) y[i] = 0;", "n <= len(y)");
     proved("for (int j = n - 1; j >= 0; j--) y[j] = 0;", "n <= len(y)");
     proved("for (global float* p = y; p < y + n; p++) *p = 0;", "n <= len(y)");
-    proved("int2 p = (int2)(i, get_global_id(1)); if (p.x < w && p.y < n) y[at(p.y, p.x, w)] = 0;", "n * w <= len(y)");
+    proved(
+        "int2 p = (int2)(i, get_global_id(1)); if (p.x < w && p.y < n) y[at(p.y, p.x, w)] = 0;",
+        "n * w <= len(y)",
+    );
     proved("if (i < n) for (int j = 0; j < i; j++) y[i - j - 1] = 0;", "n - 1 <= len(y)");
 }
 
@@ -47,9 +58,18 @@ fn masks_and_clamps_bound_what_comes_from_memory() {
 
 #[test]
 fn what_nothing_bounds_keeps_its_check() {
-    for body in ["y[x[0]] = 0;", "if (x[0] < n) y[x[0]] = 0;", "int j = x[0]; if (j < n) y[j] = 0;", "y[(int)y[0]] = 0;"] {
+    for body in [
+        "y[x[0]] = 0;",
+        "if (x[0] < n) y[x[0]] = 0;",
+        "int j = x[0]; if (j < n) y[j] = 0;",
+        "y[(int)y[0]] = 0;",
+    ] {
         let checks = form("", body).unwrap().checks;
-        assert_eq!(Vec::from_iter(checks.iter().map(|it| it.memory.as_deref())), [Some("y")], "{body}");
+        assert_eq!(
+            Vec::from_iter(checks.iter().map(|it| it.memory.as_deref())),
+            [Some("y")],
+            "{body}"
+        );
     }
 }
 
@@ -62,7 +82,10 @@ fn a_refusal_has_its_line_and_reason() {
         ("", "if (own < w) barrier(CLK_LOCAL_MEM_FENCE); y[0] = 0;", 2, "only some work items"),
     ] {
         let error = form(before, body).unwrap_err();
-        assert_eq!((error.kind(), error.diagnostics()[0].line), (ErrorKind::Unsupported, Some(line)));
+        assert_eq!(
+            (error.kind(), error.diagnostics()[0].line),
+            (ErrorKind::Unsupported, Some(line))
+        );
         assert!(error.diagnostics()[0].message.contains(reason), "{error}");
     }
 }

@@ -9,7 +9,7 @@ use polykern_source::visible_signature;
 use super::kernel::KernelState;
 use super::{Kernel, Module, find_kernel};
 use crate::ordering::Checklist;
-use crate::{ArgInfo, ArgKind, DeviceKind, Language, Result};
+use crate::{ArgInfo, ArgKind, Capability, DeviceKind, Language, Result};
 
 /// A CPU's driver keeps on one thread's stack what a group's work items keep across a barrier.
 const MOST_KEPT_BYTES: u64 = 2 << 20;
@@ -58,7 +58,8 @@ impl SafeKernel {
             hidden: hidden.into(),
             exclusive: exclusive_pairs(&info.args, &original.info().args),
             checklist: (!checks.is_empty()).then(|| Checklist { kernel: info, tag, checks }.into()),
-            takes_blocks: device.language == Language::OpenCl,
+            takes_blocks: device.language == Language::OpenCl
+                && !device.has(Capability::MachineCode),
             requirements,
         })
     }

@@ -62,7 +62,8 @@ impl Drop for Closing {
 
 impl Device {
     /// The device that `POLYKERN_DEVICE` selects. Without it, the first GPU, through CUDA where
-    /// that reaches it; or else the first device of any kind.
+    /// that reaches it; or else the first device of any kind. If no driver has one, it is the host,
+    /// and one warning is logged with the reasons.
     ///
     /// # Errors
     ///
@@ -77,7 +78,7 @@ impl Device {
 
     /// Opens the best device that a selector matches.
     ///
-    /// A selector is a backend (`cuda`, `opencl`), a backend and an index (`cuda:1`), `gpu`, `cpu`,
+    /// A selector is a backend (`cuda`, `opencl`, `host`), a backend and an index (`cuda:1`), `gpu`, `cpu`,
     /// `all`, a UUID, a PCI address, or part of a device's name. Case does not matter.
     ///
     /// `local-rank` gives each process that MPI, Slurm or torchrun starts on a machine a GPU of its

@@ -1,6 +1,6 @@
 //! The backends that this process knows, and the devices that they find.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Once};
 
 use polykern_core::{Backend, bail, error};
 
@@ -17,6 +17,8 @@ static BACKENDS: LazyLock<Mutex<Vec<Arc<dyn Backend>>>> = LazyLock::new(|| {
         Arc::new(polykern_cuda::CudaBackend),
         #[cfg(feature = "opencl")]
         Arc::new(polykern_opencl::OpenClBackend),
+        #[cfg(feature = "host")]
+        Arc::new(polykern_host::HostBackend::default()),
     ])
 });
 
@@ -25,6 +27,7 @@ pub(crate) fn backends() -> Vec<Arc<dyn Backend>> {
 }
 
 /// Adds a backend to those that [`discover`] and [`Device::open`] ask, after the built-in ones.
+/// Its devices are preferred to the host.
 ///
 /// # Errors
 ///
@@ -69,7 +72,12 @@ pub(crate) fn find(text: &str) -> Result<FoundDevice> {
         }
     }
     match selector.pick(&discovery.devices)?.first() {
-        Some(&device) => Ok(device.clone()),
+        Some(&device) => {
+            if device.is_host() && *filter == Filter::All {
+                discovery.warn_of_host();
+            }
+            Ok(device.clone())
+        }
         None => Err(discover().no_match(text)),
     }
 }
@@ -125,8 +133,19 @@ impl Discovery {
             _ => format!("no device matches `{selector}`"),
         };
         let found = self.devices.iter().map(|d| format!("\n  {}: {}", d.id, d.info.name));
-        let missing = self.missing.iter().map(|m| format!("\n  {}: {}", m.backend, m.reason));
-        error!(Unavailable, "{headline}{}", found.chain(missing).collect::<String>())
+        error!(Unavailable, "{headline}{}{}", found.collect::<String>(), self.reasons())
+    }
+
+    /// So that a broken driver does not pass for a slow program.
+    fn warn_of_host(&self) {
+        static ONCE: Once = Once::new();
+        ONCE.call_once(|| {
+            tracing::warn!("no driver has a device, so kernels run on the host{}", self.reasons())
+        });
+    }
+
+    fn reasons(&self) -> String {
+        self.missing.iter().map(|it| format!("\n  {}: {}", it.backend, it.reason)).collect()
     }
 }
 
@@ -168,6 +187,10 @@ impl FoundDevice {
     /// Those of [`Device::from_backend`].
     pub fn open(&self) -> Result<Device> {
         Device::open_found(self)
+    }
+
+    pub(super) fn is_host(&self) -> bool {
+        self.backend() == "host"
     }
 
     fn is_gpu(&self) -> bool {

@@ -33,7 +33,13 @@ impl Selector {
     }
 
     pub(crate) fn pick<'a>(&self, devices: &'a [FoundDevice]) -> Result<Vec<&'a FoundDevice>> {
-        let matches: Vec<_> = devices.iter().filter(|device| self.filter.matches(device)).collect();
+        let mut matches: Vec<_> =
+            devices.iter().filter(|device| self.filter.matches(device)).collect();
+        // The host comes last of all devices, and is otherwise there only for want of another.
+        matches.sort_by_key(|device| device.is_host());
+        if matches.len() > 1 && (self.by_local_rank || self.filter != Filter::All) {
+            matches.retain(|device| !device.is_host());
+        }
         if !self.by_local_rank {
             return Ok(matches);
         }
@@ -70,6 +76,10 @@ impl Filter {
             Self::Kind(kind) => device.info().kind == *kind,
             Self::Backend { index, .. } => {
                 self.may_match(device.backend()) && index.is_none_or(|index| index == device.index)
+            }
+            // Part of a name was meant for other hardware.
+            Self::Hardware(text) if device.is_host() => {
+                device.info().name.eq_ignore_ascii_case(text)
             }
             Self::Hardware(text) => describes(text, device.info()),
         }

@@ -44,11 +44,10 @@ pub(super) fn supervise<'a>(
     queue: &Queue,
     kernel: &Kernel,
     touched: impl IntoIterator<Item = Touched<'a>>,
-    launch: impl FnOnce() -> Result<()>,
+    launch: impl Fn() -> Result<()>,
 ) -> Result<()> {
     queue.device().schedule().suspecting(kernel.name(), || {
-        launch()?;
-        queue.finish()?;
+        queue.device().call(|raw| raw.watch(&mut || launch().and_then(|()| queue.finish())))?;
 
         // Every zone is painted again, so that the next kernel is not blamed for this one.
         let mut verdict = Ok(());

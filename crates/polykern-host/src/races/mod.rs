@@ -1,0 +1,207 @@
+//! What the checking mode finds here alone: data races, barriers that only some work items reach, and
+//! reads of local memory that nothing has written.
+
+mod order;
+mod shadow;
+
+use std::ops::Range;
+
+use polykern_core::machine::{Input, Memory};
+use polykern_core::{Error, Problem, Related, Violation, WorkItem, error};
+
+use self::order::Order;
+use self::shadow::{Cell, Shadow, Trace};
+use crate::launch::Launch;
+use crate::layout::Layout;
+use crate::mask::{Mask, Ones};
+use crate::register::BLOCK;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Read,
+    Write,
+    AtomicRead,
+    /// An atomic write, which does not depend on the old value.
+    Exchange,
+    Update,
+}
+
+/// One work item's access.
+pub(crate) struct Touch {
+    pub(crate) address: u64,
+    pub(crate) size: usize,
+    pub(crate) kind: Kind,
+    pub(crate) is_volatile: bool,
+    /// What a plain write writes.
+    pub(crate) value: u64,
+    pub(crate) lane: usize,
+    pub(crate) place: u32,
+}
+
+enum Finding {
+    Race { address: u64, now: Trace, earlier: Trace, was_written: bool },
+    Unwritten { address: u64, now: Trace },
+    Divergence { barrier: u32, absent: Trace },
+}
+
+/// Follows one launch, whose batches are single groups that run in their order.
+pub(crate) struct Watcher<'a> {
+    launch: &'a Launch,
+    layout: &'a Layout,
+    private: Range<u64>,
+    local: Range<u64>,
+    order: Order,
+    /// That of global memory, and that of local memory.
+    shadows: [Shadow; 2],
+    /// For each lane, the last branch at which its companions went two ways.
+    partings: Vec<u32>,
+    finding: Option<Finding>,
+}
+
+impl<'a> Watcher<'a> {
+    pub(crate) fn new(launch: &'a Launch, layout: &'a Layout, private: Range<u64>) -> Self {
+        let (order, shadows, partings) =
+            (Order::default(), Default::default(), vec![0; layout.lanes()]);
+        Self { launch, layout, private, local: 0..0, order, shadows, partings, finding: None }
+    }
+
+    pub(crate) fn start(&mut self, group: usize, local: u64) {
+        self.order.start(group as u32);
+        (self.local, self.shadows[1]) =
+            (local..local + self.launch.local_bytes as u64, Shadow::default());
+    }
+
+    pub(crate) fn part(&mut self, place: u32, leaving: &Mask, staying: &Mask) {
+        for block in Ones(if staying.blocks == 0 { 0 } else { leaving.blocks | staying.blocks }) {
+            let lanes = Ones((leaving.lanes[block] | staying.lanes[block]).into());
+            lanes.for_each(|lane| self.partings[BLOCK * block + lane] = place);
+        }
+    }
+
+    pub(crate) fn barrier(&mut self, barrier: u32, present: &Mask, active: &Mask) {
+        self.order.barrier();
+        let mut absent = Mask::EMPTY;
+        Ones(present.blocks)
+            .for_each(|block| absent.add(block, present.lanes[block] & !active.lanes[block]));
+        if absent.blocks != 0 {
+            let absent = self.order.now(absent.first(), self.partings[absent.first()], false);
+            self.finding.get_or_insert(Finding::Divergence { barrier, absent });
+        }
+    }
+
+    pub(crate) fn fence(&mut self) {
+        self.order.fence();
+    }
+
+    pub(crate) fn touch(&mut self, touch: &Touch) {
+        let (is_local, kind) = (self.local.contains(&touch.address), touch.kind);
+        if self.private.contains(&touch.address)
+            || matches!(self.finding, Some(Finding::Race { .. }))
+        {
+            return;
+        }
+        // OpenCL C 1.2 has no other way to load and store a flag.
+        let is_atomic = !matches!(kind, Kind::Read | Kind::Write) || touch.is_volatile && !is_local;
+        let writes = !matches!(kind, Kind::Read | Kind::AtomicRead);
+        if is_atomic {
+            self.order.atomic(kind != Kind::Write, writes);
+        }
+        let (now, mut done) = (self.order.now(touch.lane, touch.place, is_atomic), 0);
+        while done < touch.size as u64 {
+            let address = touch.address + done;
+            let (cell, bytes) =
+                self.shadows[usize::from(is_local)].cell(address, touch.size as u64 - done);
+            let value = (touch.value >> (8 * done)) as u32 & u32::MAX >> (32 - 8 * bytes);
+            if is_local && cell.write.is_none() && !matches!(kind, Kind::Write | Kind::Exchange) {
+                self.finding.get_or_insert(Finding::Unwritten { address, now });
+            }
+            if let Some((earlier, was_written)) =
+                visit(cell, &self.order, now, writes.then_some(value))
+            {
+                // A read that came too early is better told as the race that it is.
+                self.finding.take_if(
+                    |it| matches!(it, Finding::Unwritten { address: own, .. } if *own == address),
+                );
+                self.finding.get_or_insert(Finding::Race { address, now, earlier, was_written });
+            }
+            done += bytes;
+        }
+    }
+
+    /// The error for the first thing that was wrong.
+    pub(crate) fn finish(mut self) -> Option<Error> {
+        let (finding, kernel) = (self.finding.take()?, &self.launch.kernel);
+        let place = |index: u32| kernel.plan.places[index as usize].clone();
+        let work_item = |it: Trace| {
+            self.layout.global_id(&self.layout.batch(it.group as usize), it.lane.into())
+        };
+        let (problem, now, memory) = match finding {
+            Finding::Race { address, now, .. } => (Problem::Race, now, self.memory_at(address)),
+            Finding::Unwritten { address, now } => {
+                (Problem::Unwritten, now, self.memory_at(address))
+            }
+            Finding::Divergence { absent, .. } => (Problem::Divergence, absent, None),
+        };
+        let mut violation = Violation::at(problem, place(now.place), work_item(now));
+        violation.related = match finding {
+            Finding::Race { earlier, was_written, .. } => {
+                let verb = if was_written { "writes" } else { "reads" };
+                Some(Related::new(
+                    place(earlier.place),
+                    format!("{} {verb} it", WorkItem(work_item(earlier))),
+                ))
+            }
+            Finding::Unwritten { .. } => {
+                memory.map(|it| Related::new(place(it.0.place), "it is declared here"))
+            }
+            Finding::Divergence { barrier, .. } => Some(Related::barrier(place(barrier))),
+        };
+        if let Some((memory, index)) = memory {
+            (violation.memory, violation.index) = (Some(memory.name.clone()), index as i64);
+        }
+        let error = error!(OutOfBounds, "kernel `{}` {violation}", kernel.name);
+        let error = error.with_kernel(&kernel.name).with_violation(violation);
+        Some(match memory.map(|it| (it.0.start, &it.0.name)) {
+            Some((Input::Object(index) | Input::LocalArgument(index), name)) => {
+                error.with_argument(index, Some(name))
+            }
+            _ => error,
+        })
+    }
+
+    /// The memory that starts nearest below an address, and the element of it.
+    fn memory_at(&self, address: u64) -> Option<(&'a Memory, u64)> {
+        let (launch, is_local) = (self.launch, self.local.contains(&address));
+        let offset = if is_local { address - self.local.start } else { address };
+        let memories = launch.kernel.plan.memories.iter();
+        let memories = memories
+            .filter(|it| matches!(it.start, Input::Local(_) | Input::LocalArgument(_)) == is_local);
+        let (memory, bytes) = memories
+            .filter_map(|it| Some((it, offset.checked_sub(launch.word(it.start))?)))
+            .min_by_key(|it| it.1)?;
+        Some((memory, bytes / memory.element_size as u64))
+    }
+}
+
+/// Notes an access, and gives one that it races with, and whether that was a write.
+fn visit(
+    cell: &mut Cell,
+    order: &Order,
+    now: Trace,
+    written: Option<u32>,
+) -> Option<(Trace, bool)> {
+    let is_apart = |earlier: &Trace| !order.is_before(earlier, &now);
+    let races = |earlier: &Trace| !(earlier.is_atomic && now.is_atomic) && is_apart(earlier);
+    // Writes of one value have one outcome, in any order.
+    let is_repeat =
+        |earlier: &Trace| written == Some(cell.value) && !earlier.is_atomic && !now.is_atomic;
+    let write = cell.write.filter(|it| races(it) && !is_repeat(it)).map(|it| (it, true));
+    let Some(value) = written else {
+        let [latest, other] = cell.reads;
+        let from_other_group = other.filter(|it| it.group != now.group && is_apart(it));
+        cell.reads = [Some(now), from_other_group.or(latest.filter(is_apart)).or(other)];
+        return write;
+    };
+    (cell.write, cell.value) = (Some(now), value);
+    write.or_else(|| cell.reads.into_iter().flatten().find(races).map(|it| (it, false)))
+}

@@ -1,0 +1,62 @@
+//! The latest accesses to each word of memory, or to each byte where kernels tell those apart.
+
+use std::collections::HashMap;
+
+const PAGE: u64 = 1024;
+/// Beyond so many, all are forgotten. That can hide a race, and never invents one.
+const MOST_PAGES: usize = 32 << 10;
+
+/// One access.
+#[derive(Clone, Copy)]
+pub(super) struct Trace {
+    pub(super) group: u32,
+    pub(super) time: u32,
+    pub(super) place: u32,
+    pub(super) lane: u16,
+    pub(super) is_atomic: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cell {
+    pub(super) write: Option<Trace>,
+    /// What that wrote, unless it was atomic.
+    pub(super) value: u32,
+    /// The latest, and one that is not ordered before it.
+    pub(super) reads: [Option<Trace>; 2],
+}
+
+#[derive(Default)]
+pub(super) struct Shadow {
+    pages: Vec<Vec<Cell>>,
+    indices: HashMap<u64, usize>,
+    /// The number and the index of the page that was used last.
+    latest: Option<(u64, usize)>,
+}
+
+impl Shadow {
+    /// The cell at an address, and its bytes, for an access that has `size` more from there on.
+    pub(super) fn cell(&mut self, address: u64, size: u64) -> (&mut Cell, u64) {
+        let number = address / PAGE;
+        let index =
+            self.latest.filter(|it| it.0 == number).map_or_else(|| self.find(number), |it| it.1);
+        let page = &mut self.pages[index];
+        if page.len() < PAGE as usize && (size < 4 || !address.is_multiple_of(4)) {
+            let bytes =
+                |cell: &Cell| cell.value.to_le_bytes().map(|it| Cell { value: it.into(), ..*cell });
+            *page = page.iter().flat_map(bytes).collect();
+        }
+        let bytes = if page.len() < PAGE as usize { 4 } else { 1 };
+        (&mut page[(address % PAGE / bytes) as usize], bytes)
+    }
+
+    fn find(&mut self, number: u64) -> usize {
+        if self.pages.len() == MOST_PAGES {
+            *self = Self::default();
+        }
+        let index = *self.indices.entry(number).or_insert_with(|| {
+            self.pages.push(vec![Cell::default(); PAGE as usize / 4]);
+            self.pages.len() - 1
+        });
+        self.latest.insert((number, index)).1
+    }
+}

@@ -1,0 +1,123 @@
+//! What a machine starts a launch with, and each batch.
+
+use std::ops::Range;
+
+use polykern_core::Result;
+use polykern_core::machine::{Input, Query};
+
+use super::{Machine, Workspace};
+use crate::launch::Launch;
+use crate::layout::{Batch, Layout};
+use crate::mask::{LaneList, Mask};
+use crate::plan::Slot;
+use crate::register::{Affine, Register, Shape};
+
+pub(super) struct Id {
+    slot: Slot,
+    query: Query,
+    side: usize,
+    /// What each lane adds to the affine part, if anything.
+    scattered: Vec<u64>,
+}
+
+impl<'a> Machine<'a> {
+    pub(crate) fn new(launch: &'a Launch, layout: &'a Layout) -> Result<Self> {
+        /// Three sides of two kinds of id can vary.
+        const MOST_IDS: usize = 6;
+
+        let (plan, lanes, (item_index, items)) =
+            (&launch.kernel.plan, layout.lanes(), layout.item_index());
+        // An odd count of cache lines keeps the registers in different sets of the cache.
+        let stride = 8 * lanes + 3 * 64;
+        let sizes = [
+            (plan.slots as usize + MOST_IDS) * stride,
+            layout.groups() * launch.local_bytes,
+            items.saturating_mul(plan.private_bytes),
+        ];
+        let (memory, [first, local_memory, private]) = Workspace::with_sizes(sizes)?;
+        let local = layout
+            .group_index()
+            .times(launch.local_bytes as u64)
+            .plus(Affine::uniform(local_memory as u64));
+        let private =
+            item_index.times(plan.private_bytes as u64).plus(Affine::uniform(private as u64));
+
+        let zero = Register {
+            affine: Affine::default(),
+            shape: Shape::Uniform,
+            lanes: std::ptr::null_mut(),
+        };
+        let mut with_room =
+            (0..).map(|index| Register { lanes: first.wrapping_add(index * stride), ..zero });
+        let (mut registers, mut ids) =
+            (Vec::from_iter(with_room.by_ref().take(plan.slots as usize)), Vec::new());
+        for &input in &plan.inputs {
+            let (mut register, word) = (zero, Affine::uniform(launch.word(input)));
+            register.set(match input {
+                Input::Local(_) | Input::LocalArgument(_) => local.plus(word),
+                Input::Private(_) => private.plus(word),
+                Input::Query(query, side) => layout.answer(query, side, &Batch::default()),
+                _ => word,
+            });
+            if let Input::Query(query @ (Query::GlobalId | Query::LocalId | Query::GroupId), side) =
+                input
+            {
+                let mut scattered = Vec::new();
+                if query != Query::GroupId && layout.is_scattered(side) {
+                    scattered.extend((0..lanes).map(|lane| layout.scattered_id(lane, side)));
+                    register = with_room.next().unwrap_or(zero);
+                }
+                ids.push(Id { slot: registers.len() as Slot, query, side, scattered });
+            }
+            registers.push(register);
+        }
+        Ok(Self {
+            launch,
+            layout,
+            registers,
+            memory,
+            local_memory,
+            ids,
+            batch: Batch::default(),
+            present: Mask::EMPTY,
+            active: Mask::EMPTY,
+            active_lanes: LaneList::EMPTY,
+            waiting: Vec::new(),
+            next_wait: u32::MAX,
+            watcher: None,
+        })
+    }
+
+    pub(crate) fn private_memory(&self) -> Range<u64> {
+        self.memory.0[2]
+            .as_ref()
+            .map_or(0..0, |it| it.start() as u64..(it.start() as u64 + it.size() as u64))
+    }
+
+    pub(super) fn start(&mut self, index: usize) {
+        let (layout, batch) = (self.layout, self.layout.batch(index));
+        if self.present.blocks == 0 || batch.last != self.batch.last {
+            self.present = layout.mask(batch.last);
+        }
+        (self.batch, self.active, self.next_wait) = (batch, self.present, u32::MAX);
+        self.active_lanes.clear();
+        self.waiting.clear();
+        for Id { slot, query, side, scattered } in &self.ids {
+            let (register, id) =
+                (&mut self.registers[*slot as usize], layout.answer(*query, *side, &batch));
+            register.set(id);
+            for (lane, own) in scattered.iter().enumerate() {
+                register.shape = Shape::Varying;
+                // SAFETY: such a register has room for each lane.
+                unsafe {
+                    *register.lanes.cast::<u64>().add(lane) =
+                        id.at(layout.point(lane)).wrapping_add(*own)
+                };
+            }
+        }
+        let local = self.local_memory;
+        // SAFETY: it was allocated for so many groups.
+        unsafe { local.write_bytes(0, layout.groups() * self.launch.local_bytes) };
+        self.watcher.iter_mut().for_each(|watcher| watcher.start(index, local as u64));
+    }
+}
