@@ -93,10 +93,13 @@ MODIFY(WORDS, T, atomic_fetch_and, atomic_and)
 MODIFY(WORDS, T, atomic_fetch_or, atomic_or)
 MODIFY(WORDS, T, atomic_fetch_xor, atomic_xor)
 MODIFY(ATOMS, T, atomic_exchange, atomic_xchg)
-MODIFY(ATOMS, void, atomic_store, atomic_xchg)
+ORDERED(FOR(ATOMS), void, atomic_store, (volatile T* p, T x), (p, x), T result = HAS_PTX ? (*p = x, x) : atomic_xchg(p, x))
 ORDERED(FOR(ATOMS), T, atomic_load, (const volatile T* p), (p), T result = pk_atomic_load((volatile T*)p))
 ORDERED(FOR(int), bool, atomic_flag_test_and_set, (volatile T* p), (p), T result = atomic_xchg(p, 1))
 ORDERED(FOR(int), void, atomic_flag_clear, (volatile T* p), (p), T result = atomic_xchg(p, 0))
+
+PORTABLE FOR(ATOMS) T atomic_load_acquire(const volatile T* p) { return atomic_load_explicit(p, memory_order_acquire); }
+PORTABLE FOR(ATOMS) void atomic_store_release(volatile T* p, T x) { atomic_store_explicit(p, x, memory_order_release); }
 
 #define COMPARE_EXCHANGE(name) \
     FOR(ATOMS) bool name##_explicit(volatile T* p, T* expected, T x, memory_order order, memory_order failure, memory_scope scope) { \

@@ -21,6 +21,38 @@ SHUFFLE(pk_shuffle_xor, 1)
 
 OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle(T x, uint lane) { return pk_shuffle(x, lane, ~0u); }
 OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle_xor(T x, uint mask) { return pk_shuffle_xor(x, mask, ~0u); }
+OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle_up(T x, uint by) {
+    uint lane = get_sub_group_local_id();
+    return pk_shuffle(x, by <= lane ? lane - by : lane, ~0u);
+}
+OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle_down(T x, uint by) {
+    uint lane = get_sub_group_local_id();
+    return pk_shuffle(x, by < SUB_GROUP_SIZE - lane ? lane + by : lane, ~0u);
+}
+
+// The lanes whose `x` has any of `bits`. Safe forms find `members` where a shuffle has it.
+uint pk_ballot(uint x, uint bits, uint members) {
+    uint test = (x & bits) != 0, lanes = test;
+    if (SUB_GROUP_SIZE > 1) {
+        if (!IS_OPENCL) return NATIVE(uint, "::__ballot_sync", members, test);
+        __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
+                         : "=r"(lanes) : "r"(test), "r"(members));
+    }
+    return lanes;
+}
+
+OPEN PORTABLE uint sub_group_ballot(bool test) { return pk_ballot(test, 1u, ~0u); }
+
+// A ballot for each bit runs on every card, and takes the same time however many values there are.
+OPEN PORTABLE FOR(WORDS) uint sub_group_match(T x, uint bits) {
+    uint peers = pk_ballot(1u, 1u, ~0u);
+    _Pragma("unroll") for (uint bit = 0; bit < BITS; bit++) {
+        if (bit >= bits) continue;
+        uint word = (uint)((U)x >> (bit & 32)), lanes = pk_ballot(word, 1u << bit, ~0u);
+        peers &= word & (1u << bit) ? lanes : ~lanes;
+    }
+    return peers;
+}
 
 #define MEET barrier(CLK_LOCAL_MEM_FENCE)
 

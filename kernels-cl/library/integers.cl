@@ -50,3 +50,10 @@ LANES(INTEGERS) T mad_sat(T x, T y, T z) {
 // Defined only for factors of 24 bits, where the full product is the same and no slower.
 LANES(int, uint) T mul24(T x, T y) { return (U)x * (U)y; }
 LANES(int, uint) T mad24(T x, T y, T z) { return (U)x * (U)y + (U)z; }
+
+// The operators of a `wrapping` function.
+LANES(INTEGERS) T pk_wrapping_add(T x, T y) { return (U)x + (U)y; }
+LANES(INTEGERS) T pk_wrapping_subtract(T x, T y) { return (U)x - (U)y; }
+LANES(INTEGERS) T pk_wrapping_multiply(T x, T y) { return 1u * (U)x * (U)y; }
+LANES(INTEGERS) T pk_wrapping_divide(T x, T y) { return y == 0 ? 0 : IS_SIGNED && y == (T)-1 ? (T)-(U)x : x / y; }
+LANES(INTEGERS) T pk_wrapping_remainder(T x, T y) { return y == 0 ? x : IS_SIGNED && y == (T)-1 ? 0 : x % y; }

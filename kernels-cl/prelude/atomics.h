@@ -43,6 +43,18 @@
     PK_ATOMIC(space, T, _sub) { return pk_atomic_add(p, -x); } \
     PK_ATOMIC(space, T, _xchg) { return as_##T(pk_atomic_xchg((volatile space Bits*)p, as_##Bits(x))); }
 
+#define PK_ORDERED_IN(space, T, Bits) \
+    PK_INLINE T atomic_load_acquire(const volatile space T* p) { \
+        Bits bits = PK_ATOMIC_LOAD((volatile space Bits*)p); \
+        mem_fence(CLK_GLOBAL_MEM_FENCE); \
+        return as_##T(bits); \
+    } \
+    PK_INLINE void atomic_store_release(volatile space T* p, T x) { \
+        mem_fence(CLK_GLOBAL_MEM_FENCE); \
+        pk_atomic_xchg(p, x); \
+    }
+#define PK_ORDERED(T, Bits) PK_ORDERED_IN(__global, T, Bits) PK_ORDERED_IN(__local, T, Bits)
+
 PK_INTEGER_ATOMICS(__global, int, atomic)
 PK_INTEGER_ATOMICS(__local, int, atomic)
 PK_INTEGER_ATOMICS(__global, uint, atomic)
@@ -60,17 +72,20 @@ PK_UPDATE(__global, float, uint, _add, old + x)
 PK_UPDATE(__local, float, uint, _add, old + x)
 PK_FLOAT_ATOMICS(__global, float, uint)
 PK_FLOAT_ATOMICS(__local, float, uint)
+PK_ORDERED(int, uint) PK_ORDERED(uint, uint) PK_ORDERED(float, uint)
 
 #ifdef PK_ATOMICS64
 PK_INTEGER_ATOMICS(__global, long, atom)
 PK_INTEGER_ATOMICS(__local, long, atom)
 PK_INTEGER_ATOMICS(__global, ulong, atom)
 PK_INTEGER_ATOMICS(__local, ulong, atom)
+PK_ORDERED(long, ulong) PK_ORDERED(ulong, ulong)
 #ifdef PK_FP64
 PK_UPDATE(__global, double, ulong, _add, old + x)
 PK_UPDATE(__local, double, ulong, _add, old + x)
 PK_FLOAT_ATOMICS(__global, double, ulong)
 PK_FLOAT_ATOMICS(__local, double, ulong)
+PK_ORDERED(double, ulong)
 #endif
 #endif
 

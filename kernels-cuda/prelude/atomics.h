@@ -69,3 +69,14 @@ template <class P, class T = pk::pointee<P>> PK_INLINE T atomic_cmpxchg(P p, pk:
     static_assert(!pk::is_float<T>(), "this atomic takes integers");
     return atomicCAS(pk::address<pk::word<T>>(p), pk::word<T>(expected), pk::word<T>(x));
 }
+
+template <class P, class T = pk::pointee<P>> PK_INLINE T atomic_load_acquire(P p) {
+    T x = pk::as<T>(pk::word<T>(*pk::address<volatile pk::word<T>>(p)));
+    __threadfence();
+    return x;
+}
+
+template <class P> PK_INLINE void atomic_store_release(P p, pk::pointee<P> x) {
+    __threadfence();
+    atomic_xchg(p, x);
+}

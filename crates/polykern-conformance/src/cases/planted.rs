@@ -83,6 +83,7 @@ const LEAVERS: &[(&str, Expected)] = &[
     }),
     ("strided_sum", |id, _| if id == 0 { (1..=ITEMS as i32).sum() } else { 0 }),
     ("shuffled_sum", |id, _| if id == 0 { (1..=ITEMS as i32).sum() } else { 0 }),
+    ("counted_votes", |id, _| if id == 0 { (1000 * (ITEMS / 2) + ITEMS) as i32 } else { 0 }),
 ];
 
 fn probe(t: &Fixture, name: &str, expected: Expected) -> Check {

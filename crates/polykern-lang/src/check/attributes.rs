@@ -11,7 +11,7 @@ const HARMLESS: &str = "const pure unused used maybe_unused deprecated nonnull n
     opencl_unroll_hint";
 /// Those that the checker reads.
 const KNOWN: &str = "aligned Alignas packed ext_vector_type overloadable always_inline noinline reqd_work_group_size \
-    work_group_size_hint vec_type_hint launch_bounds";
+    work_group_size_hint vec_type_hint launch_bounds wrapping";
 /// Those that would change the meaning.
 const REFUSED: &str =
     "vector_size mode address_space cleanup alias endian transparent_union enable_if";
@@ -32,6 +32,7 @@ pub(super) struct Attributes {
     pub(super) lanes: Option<u64>,
     pub(super) is_overloadable: bool,
     pub(super) inlines: Option<bool>,
+    pub(super) wraps: bool,
     pub(super) kernel: Kernel,
 }
 
@@ -47,6 +48,7 @@ impl Checker<'_> {
                 }
                 ("packed", []) => all.is_packed = true,
                 ("ext_vector_type", [lanes]) => all.lanes = Some(self.count(lanes)?),
+                ("wrapping", []) => all.wraps = true,
                 ("overloadable", []) => all.is_overloadable = true,
                 ("always_inline" | "noinline", []) => all.inlines = Some(word == "always_inline"),
                 ("reqd_work_group_size", [x, y, z]) => {

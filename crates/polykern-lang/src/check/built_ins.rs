@@ -125,6 +125,7 @@ impl Checker<'_> {
             ("shuffle", ..) => {
                 (name, arguments.last().map(|mask| mask.lanes()).filter(|&it| it > 1 && it != 3))
             }
+            _ if name.starts_with("pk_wrapping_") => return Some((name, Family::default())),
             _ if name.starts_with("pk_") && !self.is_in_library => return None,
             _ => return Some((name, Family::default())),
         };

@@ -36,6 +36,7 @@ impl Function {
             is_pure: false,
             has_labels: false,
             inlines: None,
+            wraps: false,
             kernel: None,
         }
     }
@@ -168,6 +169,7 @@ impl Checker<'_> {
         };
         let function = &mut self.program.functions[id];
         function.inlines = attributes.inlines.or(function.inlines);
+        function.wraps |= attributes.wraps;
         if specifiers.has(sym::KERNEL) || function.kernel.is_some() {
             let (new, old) = (attributes.kernel, function.kernel.take().unwrap_or_default());
             let longer =

@@ -20,6 +20,10 @@ impl Checker<'_> {
         }
         let ty = if ty.lanes() == 1 { ty.map(Scalar::promoted) } else { ty };
         let value = self.cast(value, ty, span)?;
+        if symbol == sym::MINUS && self.wraps(ty) {
+            let zero = self.zero(ty, span);
+            return self.binary(BinaryOp::Subtract, zero, value, span);
+        }
         Ok(if symbol == sym::PLUS { value } else { self.invert(value, symbol == sym::MINUS, span) })
     }
 
@@ -75,7 +79,18 @@ impl Checker<'_> {
         {
             self.warn(span, "this divides by zero");
         }
-        Ok(self.operation(op, left, right, span))
+        match wrapping_form(op).filter(|_| self.wraps(self.ty(left))) {
+            Some(name) if self.fold_binary(op, left, right, span).is_none() => {
+                self.call_by_name(name, vec![left, right], span)
+            }
+            _ => Ok(self.operation(op, left, right, span)),
+        }
+    }
+
+    /// Whether these are integers in a `wrapping` function.
+    fn wraps(&self, ty: Type) -> bool {
+        ty.scalar().is_some_and(|it| !it.is_float())
+            && self.body.function.is_some_and(|id| self.program.functions[id].wraps)
     }
 
     /// The operands have one type.
@@ -364,8 +379,8 @@ impl Checker<'_> {
     ) -> Checked<ExprId> {
         let (place, is_up) = (self.assignable(operand)?, symbol == sym::INCREMENT);
         let (ty, types) = (self.ty(place), &self.program.types);
-        let is_plain =
-            matches!(ty, Type::Number(scalar, 1) if !matches!(scalar, Scalar::Bool | Scalar::Half));
+        let is_plain = !self.wraps(ty)
+            && matches!(ty, Type::Number(scalar, 1) if !matches!(scalar, Scalar::Bool | Scalar::Half));
         if is_plain || types.pointee(ty).is_some_and(|it| types.size(it.ty).is_some()) {
             return Ok(self.value_of(ExprKind::Step { place, is_up, gives_old }, ty, span));
         }
@@ -383,4 +398,16 @@ impl Checker<'_> {
         steps.extend(gives_old.then_some(assignment));
         Ok(self.after(steps, if gives_old { old } else { assignment }))
     }
+}
+
+/// The library's function for an operator that C leaves undefined on some integers.
+fn wrapping_form(op: BinaryOp) -> Option<&'static str> {
+    Some(match op {
+        BinaryOp::Add => "pk_wrapping_add",
+        BinaryOp::Subtract => "pk_wrapping_subtract",
+        BinaryOp::Multiply => "pk_wrapping_multiply",
+        BinaryOp::Divide => "pk_wrapping_divide",
+        BinaryOp::Remainder => "pk_wrapping_remainder",
+        _ => return None,
+    })
 }

@@ -76,7 +76,9 @@ impl Lowering<'_> {
         Some(match (name, name.rsplit_once('_').unwrap_or_default()) {
             ("barrier", _) => Role::Barrier,
             ("work_group_broadcast", _) => Role::Broadcast,
-            ("pk_shuffle" | "pk_shuffle_xor", _) if self.target.sub_group_size() > 1 => {
+            ("pk_shuffle" | "pk_shuffle_xor" | "pk_ballot", _)
+                if self.target.sub_group_size() > 1 =>
+            {
                 Role::Shuffle
             }
             ("pk_atomic_load", _) => Role::Atomic,

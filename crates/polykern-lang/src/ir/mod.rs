@@ -69,6 +69,8 @@ pub(crate) struct Function {
     pub(crate) has_labels: bool,
     /// Whether it must be inlined, or must not.
     pub(crate) inlines: Option<bool>,
+    /// Whether each operator on integers has a result in it, whatever the operands.
+    pub(crate) wraps: bool,
     pub(crate) kernel: Option<Kernel>,
 }
 

@@ -1,11 +1,11 @@
-//! Reduce, scan and broadcast over groups, and shuffles in sub-groups.
+//! Reduce, scan and broadcast over groups, and shuffles and votes in sub-groups.
 
 use fastrand::Rng;
 use polykern::{Grid, Local, Untyped, args};
 
 use super::TOGETHER;
 use super::number::{FLOAT, Kind, Number, WORDS};
-use crate::check::{Check, Stop, ensure};
+use crate::check::{Check, Stop, ensure, equal_items};
 use crate::{Case, Fixture};
 
 const GROUPS: usize = 3;
@@ -42,10 +42,12 @@ fn functions() -> Vec<(String, Expect)> {
         }
     }
     // Each picks another work item's value. A lane beyond a partial sub-group gives anything.
-    let picks: [(&str, fn(usize, usize, usize) -> usize); 3] = [
+    let picks: [(&str, fn(usize, usize, usize) -> usize); 5] = [
         ("work_group_broadcast", |_, size, _| size * 2 / 3),
         ("sub_group_shuffle", |i, _, width| i / width * width + (i + 3) % width),
         ("sub_group_shuffle_xor", |i, _, width| i ^ (width / 2)),
+        ("sub_group_shuffle_up", |i, _, width| if i % width >= 3 { i - 3 } else { i }),
+        ("sub_group_shuffle_down", |i, _, width| if i % width + 2 < width { i + 2 } else { i }),
     ];
     for (name, pick) in picks {
         let expect =
@@ -83,7 +85,33 @@ pub(super) fn cases() -> Vec<Case> {
             runs.try_for_each(|(kind, shape)| gather(t, kind, shape, [row, count], &expect))
         })
     };
-    functions.into_iter().enumerate().map(case).collect()
+    let votes = [
+        Case::new("dialect/sub_group_ballot", |t| vote(t, 1, |_, other| other & 2 != 0)),
+        Case::new("dialect/sub_group_match", |t| {
+            vote(t, 2, |own, other| own % 4 == other % 4)?;
+            vote(t, 3, |own, other| own == other)?;
+            vote(t, 4, |own, other| own % 4 == other % 4)
+        }),
+    ];
+    functions.into_iter().enumerate().map(case).chain(votes).collect()
+}
+
+/// Each work item must get the lanes whose values `count` for its own.
+fn vote(t: &Fixture, column: usize, counts: fn(u32, u32) -> bool) -> Check {
+    // The last sub-group of each is partial.
+    const SIZE: usize = 70;
+    let mut random = Rng::with_seed(5);
+    let values = Vec::from_iter((0..GROUPS * SIZE).map(|_| random.u32(..) & 0x8000_0007));
+    let (x, results) = (t.queue.upload(&values)?, t.queue.zeros::<u32>(5 * values.len())?);
+    t.launch(&t.kernel(&TOGETHER, "vote")?, Grid::groups(GROUPS, SIZE), args![&results, &x])?;
+
+    let results = t.queue.download(&results)?;
+    let sub_groups = values.chunks(SIZE).flat_map(|group| group.chunks(results[0] as usize));
+    let expected = sub_groups.flat_map(|lanes| {
+        let mask = |own| lanes.iter().rfold(0, |mask, &it| mask << 1 | u32::from(counts(own, it)));
+        lanes.iter().map(move |&own| mask(own))
+    });
+    equal_items(&Vec::from_iter(results.chunks(5).map(|row| row[column])), expected)
 }
 
 fn gather(

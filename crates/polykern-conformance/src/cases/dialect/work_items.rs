@@ -30,6 +30,8 @@ pub(super) fn cases() -> Vec<Case> {
     let others = [
         Case::new("dialect/trap-barrier", barrier_orders_global_memory),
         Case::new("dialect/mem_fence", fences_publish_to_other_groups),
+        Case::new("dialect/acquire-release", a_flag_comes_after_its_data),
+        Case::new("dialect/wrapping", integers_wrap),
         Case::new("dialect/address-spaces", address_spaces),
         Case::new("dialect/features", features),
     ];
@@ -61,6 +63,28 @@ fn fences_publish_to_other_groups(t: &Fixture) -> Check {
         args![&parts, &state],
     )?;
     equal(t.queue.download(&state)?, [500, (1..=500).sum()])
+}
+
+fn a_flag_comes_after_its_data(t: &Fixture) -> Check {
+    let [parts, flags, stale] = [100, 100, 1].map(|len| t.queue.zeros::<u32>(len));
+    let (flags, stale) = (flags?, stale?);
+    let kernel = t.kernel(&TOGETHER, "hand_on")?;
+    t.launch(&kernel, Grid::groups(100, 1), args![&parts?, &flags, &stale])?;
+    equal_items(&t.queue.download(&flags)?, (0..100u32).map(|group| !group))?;
+    equal(t.queue.download(&stale)?, [0])
+}
+
+fn integers_wrap(t: &Fixture) -> Check {
+    let pairs = [[7, -2], [7, 0], [i32::MIN, -1], [i32::MAX, i32::MAX]];
+    let (x, results) = (t.queue.upload(&pairs)?, t.queue.zeros::<[i32; 8]>(pairs.len())?);
+    t.launch(&t.kernel(&TOGETHER, "wrap_pairs")?, Grid::exact(pairs.len()), args![&results, &x])?;
+    let expected = pairs.map(|[x, y]| {
+        let (quotient, rest) = if y == 0 { (0, x) } else { (x.wrapping_div(y), x.wrapping_rem(y)) };
+        let [sum, difference, product] = [x.wrapping_add(y), x.wrapping_sub(y), x.wrapping_mul(y)];
+        let grows = i32::from(x < i32::MAX);
+        [sum, difference, product, quotient, rest, x.wrapping_neg(), grows, quotient]
+    });
+    equal_items(&t.queue.download(&results)?, expected)
 }
 
 fn address_spaces(t: &Fixture) -> Check {
