@@ -11,6 +11,7 @@ PORTABLE uint get_sub_group_local_id(void) { return get_local_linear_id() % SUB_
         if (SUB_GROUP_SIZE == 1) return x; \
         if (BITS == 64) return AS(T, upsample(name((uint)(AS(U, x) >> 32), by, members), name((uint)AS(U, x), by, members))); \
         if (!IS_OPENCL) return NATIVE(T, mode == 0 ? "::__shfl_sync" : "::__shfl_xor_sync", members, x, by); \
+        if (!HAS_PTX) return NATIVE(T, mode == 0 ? "sub_group_shuffle" : "sub_group_shuffle_xor", x, by % SUB_GROUP_SIZE); \
         uint got; \
         __asm__ volatile(mode == 0 ? "shfl.sync.idx.b32 %0, %1, %2, 31, %3;" : "shfl.sync.bfly.b32 %0, %1, %2, 31, %3;" \
                          : "=r"(got) : "r"(AS(U, x)), "r"(by), "r"(members)); \
@@ -35,6 +36,7 @@ uint pk_ballot(uint x, uint bits, uint members) {
     uint test = (x & bits) != 0, lanes = test;
     if (SUB_GROUP_SIZE > 1) {
         if (!IS_OPENCL) return NATIVE(uint, "::__ballot_sync", members, test);
+        if (!HAS_PTX) return NATIVE(uint, "sub_group_ballot((int)$0).x", test);
         __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
                          : "=r"(lanes) : "r"(test), "r"(members));
     }
@@ -135,20 +137,20 @@ OPEN PORTABLE FOR(WORDS) uint sub_group_match(T x, uint bits) {
 // OpenCL C 2.0's forms bring their own scratch, which only CUDA lets a function declare.
 #define OWN_SCRATCH(name) \
     DRIVER FOR(ATOMS) T name(T x) { \
-        __local T scratch[SUB_GROUP_SIZE > 1 ? 32 : 1024]; \
+        __local T scratch[HAS_PTX ? 32 : 1024]; \
         return name(x, scratch); \
     }
 
 #define COLLECTIVES(op, combine, identity) \
     BY_SHUFFLES(op, combine, identity) \
     PORTABLE FOR(ATOMS) T work_group_reduce_##op(T x, __local T* scratch) { \
-        if (SUB_GROUP_SIZE > 1) return pk_reduce_by_shuffles_##op(x, scratch); \
+        if (HAS_PTX) return pk_reduce_by_shuffles_##op(x, scratch); \
         CLIMB(2 * span * id + span < size, \
               scratch[2 * span * id] = combine(scratch[2 * span * id], scratch[2 * span * id + span])) \
         return x = scratch[0], MEET, x; \
     } \
     FOR(ATOMS) T pk_scan_##op(T x, __local T* scratch, uint skipped) { \
-        if (SUB_GROUP_SIZE > 1) return pk_scan_by_shuffles_##op(x, scratch, skipped); \
+        if (HAS_PTX) return pk_scan_by_shuffles_##op(x, scratch, skipped); \
         CLIMB(RIGHT < size, scratch[RIGHT] = combine(scratch[LEFT], scratch[RIGHT])) \
         x = get_local_linear_id() < skipped ? identity : scratch[get_local_linear_id() - skipped]; \
         return MEET, x; \

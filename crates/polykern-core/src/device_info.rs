@@ -149,6 +149,9 @@ pub enum Capability {
     OverlappingViews,
     /// Fills with a pattern of any length, from any byte.
     AnyFillPattern,
+    /// Its OpenCL compiler shuffles and votes in sub-groups, and can be made to give each
+    /// [`subgroup_size`](DeviceInfo::subgroup_size) work items.
+    SubGroups,
     /// Its compiler takes inline PTX.
     InlinePtx,
 }

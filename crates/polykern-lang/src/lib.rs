@@ -185,9 +185,16 @@ fn compile_here(request: &Request<'_>, files: &mut dyn Files, target: &Target) -
     session.macro_names = macros.iter().map(|(name, _)| name).collect();
 
     let (rules, mut uses_assert) = (request.options.rules(request), false);
-    let translation = read.and_then(|()| session.messages.check()).and_then(|()| {
-        let items = Items::new(tokens, library.roles.clone());
-        let program = check::check(&mut session, items, target, rules)?;
+    let program = read.and_then(|()| session.messages.check()).and_then(|()| {
+        check::check(&mut session, Items::new(tokens, library.roles.clone()), target, rules)
+    });
+    if let (Ok(program), Some(lanes)) = (&program, target.driver_lanes)
+        && analyse::exchanges_lanes(program, &session)
+        && !analyse::fits_rows(program, &session, lanes)
+    {
+        return compile_here(request, files, &Target { driver_lanes: None, ..target.clone() });
+    }
+    let translation = program.and_then(|program| {
         let is_assert =
             |it: &ir::Function| it.is_built_in && session.names.text(it.name) == "assert";
         uses_assert = program.functions.ids().any(|id| is_assert(&program.functions[id]));

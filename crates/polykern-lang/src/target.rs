@@ -26,6 +26,8 @@ pub struct Target {
     pub(crate) has_atomics64: bool,
     pub(crate) has_images: bool,
     pub(crate) has_volume_writes: bool,
+    /// The size of the sub-groups of an OpenCL driver, if the dialect's are those.
+    pub(crate) driver_lanes: Option<u64>,
 }
 
 impl Target {
@@ -41,6 +43,7 @@ impl Target {
             has_atomics64: true,
             has_images: output != Output::Hip,
             has_volume_writes: output != Output::Hip,
+            driver_lanes: None,
         }
     }
 
@@ -67,6 +70,8 @@ impl Target {
                 has_atomics64: device.has(Capability::Atomics64),
                 has_images: device.has(Capability::Images),
                 has_volume_writes: device.has(Capability::Image3dWrites),
+                driver_lanes: (device.subgroup_size.filter(|_| device.has(Capability::SubGroups)))
+                    .map(|size| size as u64),
                 ..any
             }
         })
@@ -88,7 +93,7 @@ impl Target {
     }
 
     pub(crate) fn sub_group_size(&self) -> u64 {
-        if self.has_ptx { 32 } else { 1 }
+        if self.has_ptx { 32 } else { self.driver_lanes.unwrap_or(1) }
     }
 
     /// The device's extensions, which the emitted OpenCL C also enables.

@@ -13,6 +13,10 @@ use crate::loader::Loader;
 use crate::quirks::Quirks;
 use crate::status::status_of;
 
+/// The dialect's sub-groups need a size that is known before a kernel is compiled.
+const SUB_GROUP_EXTENSIONS: [&str; 3] =
+    ["cl_khr_subgroup_shuffle", "cl_khr_subgroup_ballot", "cl_intel_required_subgroup_size"];
+
 /// A device that is not yet open.
 #[derive(Debug)]
 pub(crate) struct Adapter {
@@ -187,6 +191,11 @@ impl Adapter {
         if has("cl_amd_device_attribute_query") && info.kind == DeviceKind::Gpu {
             self.describe_amd(&mut info);
         }
+        let sub_group_size = (SUB_GROUP_EXTENSIONS.into_iter().all(has)
+            && !quirks.emulates_sub_groups)
+            .then(|| self.ask::<Vec<usize>>(cl::CL_DEVICE_SUB_GROUP_SIZES_INTEL).ok())
+            .and_then(|sizes| sizes?.into_iter().filter(|&size| size <= 32).max());
+        info.subgroup_size = sub_group_size.or(info.subgroup_size);
         if has("cl_khr_device_uuid") {
             info.uuid = self.ask(cl::CL_DEVICE_UUID_KHR).ok().and_then(format_uuid);
         }
@@ -219,6 +228,7 @@ impl Adapter {
             (Capability::Deterministic, is_exact),
             (Capability::StoredBinaries, !quirks.has_dear_binaries),
             (Capability::DeviceQueues, device_queues > 0),
+            (Capability::SubGroups, sub_group_size.is_some()),
             (Capability::InlinePtx, quirks.takes_ptx),
             (Capability::OverlappingViews, quirks.has_flat_memory),
         ];

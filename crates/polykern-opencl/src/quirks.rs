@@ -47,6 +47,8 @@ pub(crate) struct Quirks {
     pub(crate) checks_bounds: bool,
     /// A sub-buffer is an address in its parent, so the two may be used at once.
     pub(crate) has_flat_memory: bool,
+    /// Its sub-group functions are barriers of the whole group.
+    pub(crate) emulates_sub_groups: bool,
     /// Its compiler takes inline PTX.
     pub(crate) takes_ptx: bool,
 }
@@ -83,6 +85,7 @@ impl Quirks {
                 renames_built_ins: true,
                 hides_local_memory: major > 3,
                 fills_slowly: true,
+                emulates_sub_groups: true,
                 misreads_half_images: true,
                 takes_turns: major < 6,
                 has_flat_memory: true,

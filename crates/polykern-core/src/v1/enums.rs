@@ -70,6 +70,7 @@ stored_enums! {
         DeviceQueues = "device_queues",
         BoundsChecks = "bounds_checks",
         OverlappingViews = "overlapping_views",
+        SubGroups = "sub_groups",
         InlinePtx = "inline_ptx",
         AnyFillPattern = "any_fill_pattern",
     }

@@ -2,7 +2,9 @@
 
 mod interface;
 mod reach;
+mod sub_groups;
 mod writes;
 
 pub(crate) use self::interface::interface;
 pub(crate) use self::reach::Reach;
+pub(crate) use self::sub_groups::{exchanges_lanes, fits_rows};

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::cuda::Helper;
 use self::names::Names;
-use crate::analyse::Reach;
+use crate::analyse::{Reach, exchanges_lanes};
 use crate::ir::{
     Function, Id, Object, Program, Record, Space, StatementKind, Type, Variable, string_literal,
 };
@@ -204,6 +204,12 @@ impl<'a> Emitter<'a> {
                 put!(self, "__attribute__((reqd_work_group_size({x}, {y}, {z}))) ")
             }
             _ => {}
+        }
+        if let Some(lanes) = self.target.driver_lanes
+            && as_kernel
+            && exchanges_lanes(self.program, self.session)
+        {
+            put!(self, "__attribute__((intel_reqd_sub_group_size({lanes}))) ");
         }
         self.out.extend([self.names.of_function(id, as_kernel), "("]);
         let mut separator = "";

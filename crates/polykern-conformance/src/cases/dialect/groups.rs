@@ -1,10 +1,10 @@
 //! Reduce, scan and broadcast over groups, and shuffles and votes in sub-groups.
 
 use fastrand::Rng;
-use polykern::{Grid, Local, Untyped, args};
+use polykern::{Capability, Grid, Language, Local, Untyped, args};
 
-use super::TOGETHER;
 use super::number::{FLOAT, Kind, Number, WORDS};
+use super::{LANES, TOGETHER};
 use crate::check::{Check, Stop, ensure, equal_items};
 use crate::{Case, Fixture};
 
@@ -86,6 +86,7 @@ pub(super) fn cases() -> Vec<Case> {
         })
     };
     let votes = [
+        Case::new("dialect/sub-groups-are-real", shuffles_span_the_devices_sub_groups),
         Case::new("dialect/sub_group_ballot", |t| vote(t, 1, |_, other| other & 2 != 0)),
         Case::new("dialect/sub_group_match", |t| {
             vote(t, 2, |own, other| own % 4 == other % 4)?;
@@ -96,6 +97,18 @@ pub(super) fn cases() -> Vec<Case> {
     functions.into_iter().enumerate().map(case).chain(votes).collect()
 }
 
+fn shuffles_span_the_devices_sub_groups(t: &Fixture) -> Check {
+    let has_any = t.info().language == Language::Cuda
+        || [Capability::InlinePtx, Capability::SubGroups].into_iter().any(|it| t.info().has(it));
+    let last = t.info().subgroup_size.filter(|_| has_any).unwrap_or(1) as u32 - 1;
+    let results = t.queue.zeros::<u64>(4 * 128)?;
+    t.launch(&t.kernel(&LANES, "pass_round")?, Grid::groups(2, 64), args![&results])?;
+    let sources = (0..128u32).flat_map(|i| {
+        [i | last, i ^ last, i.saturating_sub(1).max(i & !last), (i + 1).min(i | last)]
+    });
+    equal_items(&t.queue.download(&results)?, sources.map(|i| u64::from(i) << 32 | u64::from(!i)))
+}
+
 /// Each work item must get the lanes whose values `count` for its own.
 fn vote(t: &Fixture, column: usize, counts: fn(u32, u32) -> bool) -> Check {
     // The last sub-group of each is partial.
@@ -103,7 +116,7 @@ fn vote(t: &Fixture, column: usize, counts: fn(u32, u32) -> bool) -> Check {
     let mut random = Rng::with_seed(5);
     let values = Vec::from_iter((0..GROUPS * SIZE).map(|_| random.u32(..) & 0x8000_0007));
     let (x, results) = (t.queue.upload(&values)?, t.queue.zeros::<u32>(5 * values.len())?);
-    t.launch(&t.kernel(&TOGETHER, "vote")?, Grid::groups(GROUPS, SIZE), args![&results, &x])?;
+    t.launch(&t.kernel(&LANES, "vote")?, Grid::groups(GROUPS, SIZE), args![&results, &x])?;
 
     let results = t.queue.download(&results)?;
     let sub_groups = values.chunks(SIZE).flat_map(|group| group.chunks(results[0] as usize));

@@ -29,8 +29,9 @@ const MATH: Table = Table {
 
 /// The kernels in which work items meet.
 const TOGETHER: KernelFile = kernel_file!("together.pk");
+const LANES: KernelFile = kernel_file!("lanes.pk");
 
-pub(super) const FILES: &[KernelFile] = &[EXACT.file, MATH.file, TOGETHER];
+pub(super) const FILES: &[KernelFile] = &[EXACT.file, MATH.file, TOGETHER, LANES];
 
 pub(super) fn cases() -> Vec<Case> {
     let others = [work_items::cases(), atomics::cases(), groups::cases(), traps::cases()];
