@@ -11,6 +11,7 @@ PORTABLE uint get_sub_group_local_id(void) { return get_local_linear_id() % SUB_
         if (SUB_GROUP_SIZE == 1) return x; \
         if (BITS == 64) return AS(T, upsample(name((uint)(AS(U, x) >> 32), by, members), name((uint)AS(U, x), by, members))); \
         if (!IS_OPENCL || IS_MACHINE) return NATIVE(T, mode == 0 ? "::__shfl_sync" : "::__shfl_xor_sync", members, x, by); \
+        if (!HAS_PTX) return NATIVE(T, mode == 0 ? "sub_group_shuffle" : "sub_group_shuffle_xor", x, by % SUB_GROUP_SIZE); \
         uint got; \
         __asm__ volatile(mode == 0 ? "shfl.sync.idx.b32 %0, %1, %2, 31, %3;" : "shfl.sync.bfly.b32 %0, %1, %2, 31, %3;" \
                          : "=r"(got) : "r"(AS(U, x)), "r"(by), "r"(members)); \
@@ -21,8 +22,44 @@ SHUFFLE(pk_shuffle_xor, 1)
 
 OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle(T x, uint lane) { return pk_shuffle(x, lane, ~0u); }
 OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle_xor(T x, uint mask) { return pk_shuffle_xor(x, mask, ~0u); }
+OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle_up(T x, uint by) {
+    uint lane = get_sub_group_local_id();
+    return pk_shuffle(x, by <= lane ? lane - by : lane, ~0u);
+}
+OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle_down(T x, uint by) {
+    uint lane = get_sub_group_local_id();
+    return pk_shuffle(x, by < SUB_GROUP_SIZE - lane ? lane + by : lane, ~0u);
+}
+
+// The lanes whose `x` has any of `bits`. Safe forms find `members` where a shuffle has it.
+uint pk_ballot(uint x, uint bits, uint members) {
+    uint test = (x & bits) != 0, lanes = test;
+    if (SUB_GROUP_SIZE > 1) {
+        if (!IS_OPENCL || IS_MACHINE) return NATIVE(uint, "::__ballot_sync", members, test);
+        if (!HAS_PTX) return NATIVE(uint, "sub_group_ballot((int)$0).x", test);
+        __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
+                         : "=r"(lanes) : "r"(test), "r"(members));
+    }
+    return lanes;
+}
+
+OPEN PORTABLE uint sub_group_ballot(bool test) { return pk_ballot(test, 1u, ~0u); }
+
+// A ballot for each bit runs on every card, and takes the same time however many values there are.
+OPEN PORTABLE FOR(WORDS) uint sub_group_match(T x, uint bits) {
+    uint peers = pk_ballot(1u, 1u, ~0u);
+    _Pragma("unroll") for (uint bit = 0; bit < BITS; bit++) {
+        if (bit >= bits) continue;
+        uint word = (uint)((U)x >> (bit & 32)), lanes = pk_ballot(word, 1u << bit, ~0u);
+        peers &= word & (1u << bit) ? lanes : ~lanes;
+    }
+    return peers;
+}
 
 #define MEET barrier(CLK_LOCAL_MEM_FENCE)
+
+// Whether sub-groups are NVIDIA's, or the host device's likeness of those.
+#define BY_LANES (HAS_PTX || (IS_MACHINE && SUB_GROUP_SIZE > 1))
 
 // Shuffles climb the tree within a sub-group, and the first sub-group climbs the rest. The last
 // one can be partial.
@@ -103,20 +140,20 @@ OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle_xor(T x, uint mask) { return pk_shu
 // OpenCL C 2.0's forms bring their own scratch, which only CUDA lets a function declare.
 #define OWN_SCRATCH(name) \
     DRIVER FOR(ATOMS) T name(T x) { \
-        __local T scratch[SUB_GROUP_SIZE > 1 ? 32 : 1024]; \
+        __local T scratch[BY_LANES ? 32 : 1024]; \
         return name(x, scratch); \
     }
 
 #define COLLECTIVES(op, combine, identity) \
     BY_SHUFFLES(op, combine, identity) \
     PORTABLE FOR(ATOMS) T work_group_reduce_##op(T x, __local T* scratch) { \
-        if (SUB_GROUP_SIZE > 1) return pk_reduce_by_shuffles_##op(x, scratch); \
+        if (BY_LANES) return pk_reduce_by_shuffles_##op(x, scratch); \
         CLIMB(2 * span * id + span < size, \
               scratch[2 * span * id] = combine(scratch[2 * span * id], scratch[2 * span * id + span])) \
         return x = scratch[0], MEET, x; \
     } \
     FOR(ATOMS) T pk_scan_##op(T x, __local T* scratch, uint skipped) { \
-        if (SUB_GROUP_SIZE > 1) return pk_scan_by_shuffles_##op(x, scratch, skipped); \
+        if (BY_LANES) return pk_scan_by_shuffles_##op(x, scratch, skipped); \
         CLIMB(RIGHT < size, scratch[RIGHT] = combine(scratch[LEFT], scratch[RIGHT])) \
         x = get_local_linear_id() < skipped ? identity : scratch[get_local_linear_id() - skipped]; \
         return MEET, x; \

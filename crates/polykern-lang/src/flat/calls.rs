@@ -97,7 +97,9 @@ impl Lowering<'_> {
             (_, ("atomic", operation)) if ATOMICS.contains(&operation) => Role::Atomic,
             _ if self.is_for_instructions() => return None,
             ("work_group_broadcast", _) => Role::Broadcast,
-            ("pk_shuffle" | "pk_shuffle_xor", _) if self.target.sub_group_size() > 1 => {
+            ("pk_shuffle" | "pk_shuffle_xor" | "pk_ballot", _)
+                if self.target.sub_group_size() > 1 =>
+            {
                 Role::Shuffle
             }
             (_, (start, "add" | "any")) if start.starts_with("work_group") => {
