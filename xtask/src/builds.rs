@@ -7,7 +7,7 @@ use crate::cargo::Workspace;
 use crate::install::{MINGW, run_with_consent, succeeds};
 
 pub(crate) fn each_backend_alone(Workspace { sh, .. }: &Workspace) -> Result<()> {
-    for features in ["", "cuda", "opencl"] {
+    for features in ["", "cuda", "opencl", "host"] {
         cmd!(
             sh,
             "cargo clippy -p polykern --no-default-features --features={features} -- -D warnings"

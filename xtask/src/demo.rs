@@ -1,4 +1,4 @@
-//! `cargo xtask demo`
+//! `cargo xtask demo`. It installs nothing, as the host device is always there.
 
 use anyhow::Result;
 use xshell::cmd;
@@ -12,12 +12,14 @@ pub(crate) fn run(workspace: &Workspace) -> Result<()> {
     let (cli, saxpy) = (program(&built, "polykern")?, program(&built, "saxpy")?);
 
     setup::private_caches(workspace);
-    let devices = setup::devices(workspace, &cli)?;
-    if devices.iter().any(|device| device.backend == "cuda") {
-        setup::nvrtc(workspace, &cli)?;
-    }
-    for device in devices {
+    for device in setup::list_devices(workspace, &cli)? {
         println!("\nsaxpy on {} ({})", device.id, device.name);
+        if device.backend == "cuda" && !setup::has_nvrtc(workspace, &cli)? {
+            println!(
+                "Left out, as CUDA needs NVRTC. `cargo xtask test` puts that in the build folder."
+            );
+            continue;
+        }
         cmd!(workspace.sh, "{saxpy}").env("POLYKERN_DEVICE", device.id).quiet().run()?;
     }
     Ok(())

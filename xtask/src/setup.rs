@@ -51,20 +51,21 @@ pub(crate) fn private_caches(Workspace { sh, scratch, .. }: &Workspace) {
     sh.set_var("POCL_CACHE_DIR", scratch.join("cache/pocl"));
 }
 
-/// The devices that the program `cli` finds. If there is none, installs PoCL first.
+/// The devices that the program `cli` finds. If no driver has one, installs PoCL first.
 pub(crate) fn devices(workspace: &Workspace, cli: &Path) -> Result<Vec<Device>> {
+    let has_driver = |found: &[Device]| found.iter().any(|device| device.backend != "host");
     let found = list_devices(workspace, cli)?;
-    if !found.is_empty() {
+    if has_driver(&found) {
         return Ok(found);
     }
     install_pocl(workspace)?;
     let found = list_devices(workspace, cli)?;
     let reasons = cmd!(workspace.sh, "{cli} devices").read()?;
-    ensure!(!found.is_empty(), "PoCL is installed, but offers no device:\n{reasons}");
+    ensure!(has_driver(&found), "PoCL is installed, but offers no device:\n{reasons}");
     Ok(found)
 }
 
-fn list_devices(workspace: &Workspace, cli: &Path) -> Result<Vec<Device>> {
+pub(crate) fn list_devices(workspace: &Workspace, cli: &Path) -> Result<Vec<Device>> {
     #[derive(Deserialize)]
     struct Listing {
         devices: Vec<Device>,
@@ -94,22 +95,26 @@ fn install_pocl(Workspace { sh, scratch, .. }: &Workspace) -> Result<()> {
 
 /// Makes sure that the program `cli` can compile CUDA, installing NVIDIA's wheels if it cannot.
 pub(crate) fn nvrtc(workspace: &Workspace, cli: &Path) -> Result<()> {
-    let Workspace { sh, scratch, .. } = workspace;
+    if !has_nvrtc(workspace, cli)? {
+        let wheels = workspace.scratch.join("cuda");
+        install_wheels(workspace, &CUDA, &wheels)?;
+        workspace.sh.set_var("POLYKERN_NVRTC", wheels.join(NVRTC_IN_WHEEL));
+    }
+    Ok(())
+}
+
+/// Whether the program `cli` can compile CUDA, once it is pointed at the wheels if those are there.
+pub(crate) fn has_nvrtc(Workspace { sh, scratch, .. }: &Workspace, cli: &Path) -> Result<bool> {
+    let library = scratch.join("cuda").join(NVRTC_IN_WHEEL);
     if sh.var_os("POLYKERN_NVRTC").is_some() {
-        return Ok(());
+        return Ok(true);
+    } else if library.exists() {
+        sh.set_var("POLYKERN_NVRTC", library);
+        return Ok(true);
     }
     let probe = scratch.join("probe.cu");
     sh.write_file(&probe, "#include <cuda_fp16.h>\n__global__ void probe(__half*) {}\n")?;
-    let wheels = scratch.join("cuda");
-    let library = wheels.join(NVRTC_IN_WHEEL);
-    if !library.exists() {
-        if succeeds(cmd!(sh, "{cli} inspect {probe} --target sm_80")) {
-            return Ok(());
-        }
-        install_wheels(workspace, &CUDA, &wheels)?;
-    }
-    sh.set_var("POLYKERN_NVRTC", library);
-    Ok(())
+    Ok(succeeds(cmd!(sh, "{cli} inspect {probe} --target sm_80")))
 }
 
 pub(crate) fn install_wheels(

@@ -148,6 +148,8 @@ pub(crate) enum Need {
     Capability(Capability),
     Language(Language),
     Kind(DeviceKind),
+    /// A driver, with a compiler for native code and with handles of its own.
+    Driver,
 }
 
 impl Need {
@@ -156,6 +158,7 @@ impl Need {
             Self::Capability(needed) if !device.has(needed) => Err(Stop::skip(needed)),
             Self::Language(needed) if !device.takes(needed) => Err(Stop::skip(needed)),
             Self::Kind(needed) if device.kind != needed => Err(Stop::skip(needed)),
+            Self::Driver if device.has(Capability::MachineCode) => Err(Stop::skip("a driver")),
             _ => Ok(()),
         }
     }

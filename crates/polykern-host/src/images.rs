@@ -2,19 +2,21 @@
 
 use polykern_core::{Addressing, Buffer, Filter, ImageInfo, Result, SamplerInfo, Scalar, bail};
 
-use crate::lanes::{from_half, to_half};
+use crate::lanes::{from_half, saturated, to_half, with_vectors};
+use crate::mask::Ones;
 use crate::memory::Allocation;
 use crate::register::BLOCK;
 
-/// The bits of four floats or integers.
-type Color = [u32; 4];
+type Block<T> = [T; BLOCK];
+/// The bits of four floats or integers, for each lane of a block.
+type Colors = [Block<u32>; 4];
 
 #[derive(Debug)]
 pub(crate) struct Image {
     info: ImageInfo,
     pixels: Allocation,
-    /// What a read gives outside the image, and for the channels that it lacks.
-    border: Color,
+    /// What a read gives for an alpha that the image lacks.
+    one: u32,
     /// The integer that stands for 1, if it is normalized.
     full: Option<f32>,
 }
@@ -71,6 +73,7 @@ impl Sampler {
     }
 
     /// A coordinate in pixels, brought into the image where that repeats.
+    #[inline(always)]
     fn in_pixels(self, at: f32, side: f32) -> f32 {
         match self.0.addressing {
             _ if !self.0.is_normalized => at,
@@ -80,23 +83,31 @@ impl Sampler {
         }
     }
 
-    /// The pixel that stands for one, which may be outside.
+    /// The pixels that stand for some, and may be outside.
     #[inline(always)]
-    fn pixel(self, at: i32, side: usize) -> i32 {
+    fn pixels(self, at: Block<i32>, side: usize) -> Block<i32> {
         match self.0.addressing {
             Addressing::Border => at,
-            Addressing::Repeat => at.rem_euclid(side as i32),
-            _ => at.max(0).min(side as i32 - 1),
+            Addressing::Repeat => each(|lane| at[lane].rem_euclid(side as i32)),
+            _ => each(|lane| at[lane].max(0).min(side as i32 - 1)),
         }
     }
+}
+
+#[inline(always)]
+fn each<T: Copy + Default>(value: impl Fn(usize) -> T) -> Block<T> {
+    let mut block = [T::default(); BLOCK];
+    for (lane, own) in block.iter_mut().enumerate() {
+        *own = value(lane);
+    }
+    block
 }
 
 impl Image {
     pub(crate) fn new(info: ImageInfo) -> Result<Self> {
         let one = if info.reads_as_float() { 1f32.to_bits() } else { 1 };
-        let border = [0, 0, 0, if info.channels < 4 { one } else { 0 }];
         let full = info.is_normalized.then(|| range_of(info.channel).1 as f32);
-        Ok(Self { info, pixels: Allocation::new(info.size())?, border, full })
+        Ok(Self { info, pixels: Allocation::new(info.size())?, one, full })
     }
 
     pub(crate) fn address(&self) -> usize {
@@ -119,110 +130,147 @@ impl Image {
         }
     }
 
-    /// The index of a pixel's first channel, if it is inside.
+    /// The index of each pixel's first channel. For one outside, that of the zeros in the margin.
     #[inline(always)]
-    fn index_of(&self, at: [i32; 3]) -> Option<usize> {
-        let ([width, height, depth], [x, y, z]) =
-            (self.info.extent, [at[0] as usize, at[1] as usize, at[2] as usize]);
-        (x < width && y < height && z < depth)
-            .then(|| ((z * height + y) * width + x) * self.info.channels)
-    }
-
-    #[inline(always)]
-    fn color_at(&self, at: [i32; 3]) -> Color {
-        let (mut color, pixels) = (self.border, self.pixels.start());
-        let Some(first) = self.index_of(at) else { return color };
-        // SAFETY: the pixel is inside.
-        unsafe {
-            if self.info.pixel_size() == size_of::<Color>() {
-                return *pixels.cast::<u32>().add(first).cast();
-            }
-            for (index, channel) in (first..).zip(&mut color[..self.info.channels]) {
-                let bits = match self.info.channel {
-                    Scalar::I8 => *pixels.cast::<i8>().add(index) as u32,
-                    Scalar::U8 => (*pixels.add(index)).into(),
-                    Scalar::I16 => *pixels.cast::<i16>().add(index) as u32,
-                    Scalar::U16 => (*pixels.cast::<u16>().add(index)).into(),
-                    Scalar::F16 => from_half(*pixels.cast::<u16>().add(index)).to_bits(),
-                    _ => *pixels.cast::<u32>().add(index),
-                };
-                *channel =
-                    self.full.map_or(bits, |full| (bits as i32 as f32 / full).max(-1.0).to_bits());
-            }
-        }
-        color
-    }
-
-    /// Reads at the positions of a block, which are the bits of integers or of floats.
-    pub(crate) fn read(
-        &self,
-        sampler: Sampler,
-        position: [&[u32; BLOCK]; 3],
-        is_float: bool,
-        out: [&mut [u32; BLOCK]; 4],
-    ) {
-        let extent = self.info.extent;
-        for lane in 0..BLOCK {
-            let bits =
-                |side: usize| if side < self.info.dimensions { position[side][lane] } else { 0 };
-            let color = if is_float {
-                self.sample(sampler, [0, 1, 2].map(|side| f32::from_bits(bits(side))))
-            } else {
-                let pixel = |side: usize| sampler.pixel(bits(side) as i32, extent[side]);
-                self.color_at([pixel(0), pixel(1), pixel(2)])
-            };
-            (0..4).for_each(|channel| out[channel][lane] = color[channel]);
-        }
-    }
-
-    fn sample(&self, sampler: Sampler, position: [f32; 3]) -> Color {
-        let (extent, sides) = (self.info.extent, self.info.dimensions);
-        let at = [0, 1, 2].map(|side| sampler.in_pixels(position[side], extent[side] as f32));
-        if sampler.0.filter == Filter::Nearest || !self.info.reads_as_float() {
-            return self.color_at(
-                [0, 1, 2].map(|side| sampler.pixel(at[side].floor() as i32, extent[side])),
-            );
-        }
-        let (lows, mut sum) = (at.map(|it| (it - 0.5).floor()), [0.0f32; 4]);
-        for corner in 0..1 << sides {
-            let (mut pixel, mut weight) = ([0; 3], 1.0);
-            for side in 0..sides {
-                let (is_high, fraction) = (corner >> side & 1, at[side] - 0.5 - lows[side]);
-                pixel[side] =
-                    sampler.pixel((lows[side] as i32).saturating_add(is_high), extent[side]);
-                weight *= if is_high == 1 { fraction } else { 1.0 - fraction };
-            }
-            let color = self.color_at(pixel);
-            (0..4).for_each(|channel| sum[channel] += weight * f32::from_bits(color[channel]));
-        }
-        std::array::from_fn(|channel| {
-            if channel < self.info.channels { sum[channel].to_bits() } else { self.border[channel] }
+    fn indices(&self, [x, y, z]: &[Block<i32>; 3]) -> Block<usize> {
+        let ([width, height, depth], channels) =
+            (self.info.extent.map(|it| it as u32), self.info.channels as u32);
+        let outside = self.info.extent.iter().product::<usize>() * self.info.channels;
+        each(|lane| {
+            let (x, y, z) = (x[lane] as u32, y[lane] as u32, z[lane] as u32);
+            let row = z.wrapping_mul(height).wrapping_add(y) as usize;
+            let index = row
+                .wrapping_mul((width * channels) as usize)
+                .wrapping_add(x.wrapping_mul(channels) as usize);
+            if (x < width) & (y < height) & (z < depth) { index } else { outside }
         })
     }
 
-    /// A pixel outside is left out.
-    pub(crate) fn write(&self, [x, y, z]: [i32; 3], color: Color) {
-        let Some(first) = self.index_of([x, y, if self.info.dimensions > 2 { z } else { 0 }])
-        else {
-            return;
-        };
-        let (pixels, channel, (lowest, highest)) =
-            (self.pixels.start(), self.info.channel, range_of(self.info.channel));
-        for (index, &bits) in (first..).zip(&color[..self.info.channels]) {
-            let narrowed = || match self.full {
-                _ if channel == Scalar::F16 => to_half(f32::from_bits(bits).into()).into(),
-                Some(full) => {
-                    ((f32::from_bits(bits) * full).round_ties_even() as i32).clamp(lowest, highest)
-                }
-                None if lowest < 0 => (bits as i32).clamp(lowest, highest),
-                None => bits.min(highest as u32) as i32,
+    #[inline(always)]
+    fn fetch(&self, at: &[Block<i32>; 3], out: &mut Colors) {
+        let (indices, pixels) = (self.indices(at), self.pixels.start());
+        for (channel, out) in out.iter_mut().enumerate() {
+            macro_rules! channel {
+                ($T:ty) => {
+                    // SAFETY: each index is that of a pixel, or of the margin.
+                    each(|lane| unsafe { *pixels.cast::<$T>().add(indices[lane] + channel) } as u32)
+                };
+            }
+            if channel >= self.info.channels {
+                *out = [if channel == 3 { self.one } else { 0 }; BLOCK];
+                continue;
+            }
+            let bits = match self.info.channel {
+                Scalar::I8 => channel!(i8),
+                Scalar::U8 => channel!(u8),
+                Scalar::I16 => channel!(i16),
+                Scalar::U16 | Scalar::F16 => channel!(u16),
+                _ => channel!(i32),
             };
-            // SAFETY: the pixel is inside.
-            unsafe {
-                match channel.size() {
-                    1 => *pixels.add(index) = narrowed() as u8,
-                    2 => *pixels.cast::<u16>().add(index) = narrowed() as u16,
-                    _ => *pixels.cast::<u32>().add(index) = bits,
+            *out = match self.full {
+                Some(full) => each(|lane| (bits[lane] as i32 as f32 / full).max(-1.0).to_bits()),
+                None if self.info.channel == Scalar::F16 => {
+                    each(|lane| from_half(bits[lane] as u16).to_bits())
+                }
+                None => bits,
+            };
+        }
+    }
+
+    /// Reads at positions that are the bits of integers, or else of floats.
+    pub(crate) fn read(
+        &self,
+        sampler: Sampler,
+        position: [&Block<u32>; 3],
+        is_float: bool,
+        out: &mut Colors,
+    ) {
+        let (extent, sides) = (self.info.extent, self.info.dimensions);
+        let is_linear =
+            is_float && sampler.0.filter == Filter::Linear && self.info.reads_as_float();
+        with_vectors(
+            #[inline(always)]
+            || {
+                let (mut lows, mut fractions) = ([[0; BLOCK]; 3], [[0.0; BLOCK]; 3]);
+                for side in 0..sides {
+                    if is_float {
+                        let (size, shift) =
+                            (extent[side] as f32, if is_linear { 0.5 } else { 0.0 });
+                        let at = each(|lane| {
+                            sampler.in_pixels(f32::from_bits(position[side][lane]), size) - shift
+                        });
+                        lows[side] = each(|lane| saturated(at[lane].floor()));
+                        fractions[side] = each(|lane| at[lane] - at[lane].floor());
+                    } else {
+                        lows[side] = each(|lane| position[side][lane] as i32);
+                    }
+                }
+                let (mut pixels, mut sums) = ([[0; BLOCK]; 3], [[0.0; BLOCK]; 4]);
+                for corner in 0..if is_linear { 1 << sides } else { 1 } {
+                    let is_high = |side: usize| corner >> side & 1;
+                    for side in 0..sides {
+                        let at = each(|lane| lows[side][lane].min(i32::MAX - 1) + is_high(side));
+                        pixels[side] = sampler.pixels(at, extent[side]);
+                    }
+                    self.fetch(&pixels, out);
+                    if !is_linear {
+                        return;
+                    }
+                    let mut weights = [1.0; BLOCK];
+                    for (side, fractions) in fractions[..sides].iter().enumerate() {
+                        let share = |lane: usize| {
+                            if is_high(side) == 1 { fractions[lane] } else { 1.0 - fractions[lane] }
+                        };
+                        weights = each(|lane| weights[lane] * share(lane));
+                    }
+                    for (sums, colors) in sums.iter_mut().zip(&*out) {
+                        *sums =
+                            each(|lane| sums[lane] + weights[lane] * f32::from_bits(colors[lane]));
+                    }
+                }
+                for (out, sums) in out.iter_mut().zip(&sums).take(self.info.channels) {
+                    *out = each(|lane| sums[lane].to_bits());
+                }
+            },
+        );
+    }
+
+    /// Writes the pixels of some lanes, but for those that are outside.
+    pub(crate) fn write(&self, position: [&Block<u32>; 3], colors: [&Block<u32>; 4], lanes: u16) {
+        let at = |side: usize| {
+            if side < self.info.dimensions {
+                each(|lane| position[side][lane] as i32)
+            } else {
+                [0; BLOCK]
+            }
+        };
+        let (indices, pixels) = (self.indices(&[at(0), at(1), at(2)]), self.pixels.start());
+        let (size, (lowest, highest)) = (self.info.channel.size(), range_of(self.info.channel));
+        let outside = self.pixels.size() / size;
+        for (channel, colors) in colors.into_iter().enumerate().take(self.info.channels) {
+            let float = |lane: usize| f32::from_bits(colors[lane]);
+            let bits = match self.full {
+                _ if size == 4 => *colors,
+                _ if self.info.channel == Scalar::F16 => {
+                    each(|lane| to_half(float(lane).into()).into())
+                }
+                Some(full) => each(|lane| {
+                    saturated((float(lane) * full).round_ties_even()).clamp(lowest, highest) as u32
+                }),
+                None if lowest < 0 => {
+                    each(|lane| (colors[lane] as i32).clamp(lowest, highest) as u32)
+                }
+                None => each(|lane| colors[lane].min(highest as u32)),
+            };
+            for lane in Ones(lanes.into()).filter(|&lane| indices[lane] != outside) {
+                let index = indices[lane] + channel;
+                // SAFETY: the pixel is inside.
+                unsafe {
+                    match size {
+                        1 => *pixels.add(index) = bits[lane] as u8,
+                        2 => *pixels.cast::<u16>().add(index) = bits[lane] as u16,
+                        _ => *pixels.cast::<u32>().add(index) = bits[lane],
+                    }
                 }
             }
         }

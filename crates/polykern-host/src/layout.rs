@@ -10,8 +10,6 @@ use crate::mask::Mask;
 use crate::plan::Plan;
 use crate::register::{Affine, BLOCK, BLOCKS, Point};
 
-/// Enough to spread the cost of a step, and few enough for the registers to stay in the first cache.
-const USUAL_LANES: usize = 512;
 /// The local memory, and likewise the private memory, up to which groups are batched.
 const USUAL_BYTES: usize = 128 << 10;
 pub(crate) const SUB_GROUP: usize = 32;
@@ -48,8 +46,8 @@ pub(crate) struct Layout {
     tiles: [usize; 3],
     /// The lanes from one group to the next.
     pub(crate) group_lanes: usize,
-    /// The first lane of each block.
-    pub(crate) corners: [Point; BLOCKS],
+    /// Each coordinate of the first lane of each block.
+    corners: [[i32; BLOCKS]; 3],
 }
 
 /// One batch.
@@ -85,7 +83,7 @@ impl Layout {
         let all_lanes = units.into_iter().fold(group_lanes, usize::saturating_mul);
         let shared_out =
             if habits.has_loops { (all_lanes / threads).max(2 * BLOCK) } else { usize::MAX };
-        let lanes = USUAL_LANES.min(shared_out).min(USUAL_BYTES / plan.private_bytes.max(1));
+        let lanes = (BLOCK * BLOCKS).min(shared_out).min(USUAL_BYTES / plan.private_bytes.max(1));
         let is_single = habits.may_wait
             || is_watched
             || habits.has_sub_groups && !group_lanes.is_multiple_of(SUB_GROUP);
@@ -110,8 +108,9 @@ impl Layout {
         let width = counts[0].next_multiple_of(BLOCK);
         let corner = |block: usize| {
             let row = BLOCK * block / width;
-            [BLOCK * block % width, row % counts[1], row / counts[1]].map(|it| it as u64)
+            [BLOCK * block % width, row % counts[1], row / counts[1]].map(|it| it as i32)
         };
+        let corners: [_; BLOCKS] = std::array::from_fn(corner);
         let tiles = [0, 1, 2].map(|side| units[side].div_ceil(tile[side]));
         Self {
             grid,
@@ -122,7 +121,7 @@ impl Layout {
             tile,
             tiles,
             group_lanes,
-            corners: std::array::from_fn(corner),
+            corners: [0, 1, 2].map(|axis| corners.map(|it| it[axis])),
         }
     }
 
@@ -156,7 +155,8 @@ impl Layout {
     /// The lanes that have a work item.
     pub(crate) fn mask(&self, last: Point) -> Mask {
         let mut mask = Mask::EMPTY;
-        for (block, &[x, y, z]) in self.corners[..self.lanes() / BLOCK].iter().enumerate() {
+        for block in 0..self.lanes() / BLOCK {
+            let [x, y, z] = self.point(BLOCK * block);
             if x <= last[0] && y <= last[1] && z <= last[2] {
                 mask.add(block, u16::MAX >> (x + BLOCK as u64 - 1).saturating_sub(last[0]));
             }
@@ -164,9 +164,33 @@ impl Layout {
         mask
     }
 
+    #[inline(always)]
     pub(crate) fn point(&self, lane: usize) -> Point {
-        let [x, y, z] = self.corners[lane / BLOCK];
-        [x + (lane % BLOCK) as u64, y, z]
+        let along = |axis: usize| self.corners[axis][lane / BLOCK] as u64;
+        [along(0) + (lane % BLOCK) as u64, along(1), along(2)]
+    }
+
+    /// Whether a value stays within 31 bits of its base.
+    #[inline(always)]
+    pub(crate) fn is_near(&self, value: &Affine) -> bool {
+        let reach = |axis: usize| {
+            (value.steps[axis] as i64).unsigned_abs().min(1 << 31) * self.counts[axis] as u64
+        };
+        reach(0) + reach(1) + reach(2) < 1 << 31
+    }
+
+    /// The low 32 bits of a value at the first lane of some blocks, and of others near them.
+    #[inline(always)]
+    pub(crate) fn at_corners(&self, value: Affine, blocks: u64, out: &mut [i32; BLOCKS]) {
+        let (base, [a, b, c], [x, y, z]) = (value.base as i32, value.steps, &self.corners);
+        for first in (0..BLOCKS).step_by(16).take_while(|first| blocks >> first != 0) {
+            for block in first..first + 16 {
+                let term =
+                    |step: u64, along: &[i32; BLOCKS]| (step as i32).wrapping_mul(along[block]);
+                out[block] =
+                    base.wrapping_add(term(a, x)).wrapping_add(term(b, y)).wrapping_add(term(c, z));
+            }
+        }
     }
 
     /// The answer, but for what [`scattered_id`](Self::scattered_id) adds to it.

@@ -1,5 +1,7 @@
 //! Sets of lanes.
 
+pub(crate) use self::packing::bits_of;
+use self::packing::narrow_bits_of;
 use crate::register::{BLOCK, BLOCKS};
 
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +43,20 @@ impl Mask {
     pub(crate) fn join(&mut self, other: &Self) {
         self.lanes.iter_mut().zip(&other.lanes).for_each(|(own, other)| *own |= other);
         self.blocks |= other.blocks;
+    }
+
+    /// Its lanes whose bit has this value, and the others.
+    #[inline(always)]
+    pub(crate) fn split(&self, bits: &[u16; BLOCKS], value: bool) -> [Self; 2] {
+        let (mut parts, flip) = ([*self; 2], if value { 0 } else { u16::MAX });
+        for (part, flip) in parts.iter_mut().zip([flip, !flip]) {
+            part.lanes.iter_mut().zip(bits).for_each(|(own, bits)| *own &= bits ^ flip);
+            part.blocks = 0;
+            for (index, lanes) in part.lanes.as_chunks().0.iter().enumerate() {
+                part.blocks |= u64::from(narrow_bits_of(lanes)) << (BLOCK * index);
+            }
+        }
+        parts
     }
 
     /// The first lane of one that is not empty.
@@ -106,17 +122,45 @@ impl LaneList {
     }
 }
 
-/// A bit for each number that is not zero.
-#[inline(always)]
-pub(crate) fn bits_of(truths: &[u32; BLOCK]) -> u16 {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 has SSE2, and any bits are a vector.
-    unsafe {
-        use std::arch::x86_64::*;
-        let [a, b, c, d] = std::mem::transmute::<[u32; BLOCK], [__m128i; 4]>(*truths);
-        let bytes = _mm_packs_epi16(_mm_packs_epi32(a, b), _mm_packs_epi32(c, d));
-        !_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128())) as u16
+#[cfg(target_arch = "x86_64")]
+mod packing {
+    use std::arch::x86_64::*;
+    use std::mem::transmute;
+
+    use super::BLOCK;
+
+    /// A bit for each number that is not zero.
+    #[inline(always)]
+    pub(crate) fn bits_of(numbers: &[u32; BLOCK]) -> u16 {
+        // SAFETY: every x86-64 has SSE2, and any bits are a vector.
+        unsafe {
+            let [a, b, c, d] = transmute::<[u32; BLOCK], [__m128i; 4]>(*numbers);
+            narrow_bits_of(&transmute::<[__m128i; 2], [u16; BLOCK]>([
+                _mm_packs_epi32(a, b),
+                _mm_packs_epi32(c, d),
+            ]))
+        }
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    (0..BLOCK).map(|lane| if truths[lane] != 0 { 1 << lane } else { 0 }).sum()
+
+    #[inline(always)]
+    pub(super) fn narrow_bits_of(numbers: &[u16; BLOCK]) -> u16 {
+        // SAFETY: as above.
+        unsafe {
+            let [low, high] = transmute::<[u16; BLOCK], [__m128i; 2]>(*numbers);
+            !_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_packs_epi16(low, high), _mm_setzero_si128()))
+                as u16
+        }
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+mod packing {
+    pub(super) use self::bits_of as narrow_bits_of;
+    use super::BLOCK;
+
+    /// A bit for each number that is not zero.
+    #[inline(always)]
+    pub(crate) fn bits_of<T: Default + PartialEq>(numbers: &[T; BLOCK]) -> u16 {
+        (0..BLOCK).map(|lane| if numbers[lane] != T::default() { 1 << lane } else { 0 }).sum()
+    }
 }

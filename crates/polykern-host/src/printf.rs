@@ -186,3 +186,60 @@ impl<'a> Conversion<'a> {
         (format!("{}{point}{:0<count$}", &digits[..1], &digits[1..]), format!("p{exponent:+}"))
     }
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::ffi::{CString, c_int};
+
+    use super::*;
+
+    unsafe extern "C" {
+        fn snprintf(out: *mut c_char, size: usize, format: *const c_char, ...) -> c_int;
+    }
+
+    /// Holds each style of each letter against the C library.
+    macro_rules! compare {
+        ($letters:expr, $number:expr, $value:expr, $bits:expr) => {
+            for style in ["", "8", "-8", "08", "+", " ", "#", ".0", ".3", "#.0", "+012.4", ".17"] {
+                for letter in $letters.split(' ') {
+                    let (text, mut ours, mut theirs) =
+                        (format!("%%[%{style}{letter}]"), Vec::new(), [0; 512]);
+                    let terminated = CString::new(text.clone()).unwrap();
+                    // SAFETY: the argument suits the letter, and the result fits.
+                    let theirs = unsafe {
+                        format(&mut ours, text.as_bytes(), &[($number, $bits)]);
+                        snprintf(theirs.as_mut_ptr(), theirs.len(), terminated.as_ptr(), $value);
+                        CStr::from_ptr(theirs.as_ptr())
+                    };
+                    assert_eq!(str::from_utf8(&ours), theirs.to_str(), "{text}");
+                }
+            }
+        };
+    }
+
+    #[test]
+    fn it_prints_as_the_c_library_does() {
+        for value in [0, 1, -1, 255, i32::MIN] {
+            compare!("d i u o x X", Number::I32, value, value as u64);
+            compare!("ld lu lx", Number::I64, i64::from(value) << 20, (value as u64) << 20);
+        }
+        for value in [
+            0.0,
+            -0.0,
+            0.5,
+            1.5,
+            -2.75,
+            0.1,
+            1e-5,
+            123456.789,
+            999999.25,
+            1e300,
+            f64::INFINITY,
+            f64::NAN,
+        ] {
+            compare!("f F e E g G a A", Number::F64, value, value.to_bits());
+        }
+        compare!("s", Number::U64, c"text".as_ptr(), c"text".as_ptr() as u64);
+        compare!("c", Number::I32, 65, 65);
+    }
+}

@@ -25,7 +25,7 @@ pub struct Target {
     /// Whether it has no compiler, and takes instructions.
     pub(crate) is_machine: bool,
     /// Whether such a machine has NVIDIA's sub-groups.
-    has_wide_sub_groups: bool,
+    pub(crate) has_wide_sub_groups: bool,
     pub(crate) has_fp64: bool,
     pub(crate) has_fp16: bool,
     pub(crate) has_atomics64: bool,

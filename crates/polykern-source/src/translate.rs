@@ -154,7 +154,13 @@ impl Source {
         if has_choice && asks_for_backend && (asks_for_compiler || translation.is_err()) {
             return Ok(Reading::Native(None));
         }
-        translation.map(Reading::Translated)
+        let is_native = asks_for_backend || self.route == Route::Native;
+        translation.map(Reading::Translated).map_err(|error| {
+            match is_native && !target.has_compiler() {
+                true => error.context("the host device takes no native code"),
+                false => error,
+            }
+        })
     }
 
     pub(crate) fn read(

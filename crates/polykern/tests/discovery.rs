@@ -47,14 +47,18 @@ fn a_backend_from_outside_is_listed_selected_and_used() -> Result<()> {
     assert_eq!(discovery.select("outside")?[0].id(), "outside:0");
     assert_ne!(Device::best()?.id(), "outside:0");
 
+    for selector in ["cpu", "local-rank"] {
+        assert!(discovery.select(selector)?.iter().all(|device| device.backend() != "host"));
+    }
+
     let queue = Device::open("outside:0")?.queue();
     assert_eq!(queue.download(&queue.filled(2, 7u8)?)?, [7; 2]);
     Ok(())
 }
 
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", feature = "host"))]
 #[test]
-fn no_missing_or_broken_driver_is_a_panic() {
+fn no_missing_or_broken_driver_is_a_panic_or_a_secret() {
     use std::process::{self, Command};
     use std::{env, fs, panic};
 
@@ -67,13 +71,21 @@ fn no_missing_or_broken_driver_is_a_panic() {
             process::abort()
         }));
         let discovery = discover();
-        assert!(discovery.devices().is_empty());
-        let error = Device::best().unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::Unavailable);
-        for missing in discovery.missing() {
-            let line = format!("{}: {}", missing.backend(), missing.reason());
-            assert!(error.to_string().contains(&line), "{error}");
-            println!("missing {line}");
+        assert!(discovery.devices().iter().all(|device| device.id() == "host:0"));
+        // None of these falls back to the host, though it is a processor.
+        for selector in ["gpu", "cuda", "opencl:0", "pro"] {
+            let error = Device::open(selector).unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::Unavailable);
+            for missing in discovery.missing() {
+                let line = format!("{}: {}", missing.backend(), missing.reason());
+                assert!(error.to_string().contains(&line), "{error}");
+            }
+        }
+        tracing_subscriber::fmt().with_max_level(tracing::Level::WARN).init();
+        for device in
+            [Device::open("cpu"), Device::best(), Device::best(), Device::open("local-rank")]
+        {
+            assert_eq!(device.unwrap().id(), "host:0");
         }
         return;
     }
@@ -95,6 +107,8 @@ fn no_missing_or_broken_driver_is_a_panic() {
             .unwrap();
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         assert!(output.status.success(), "{text}");
-        assert!(text.contains("missing cuda: ") && text.contains("missing opencl: "), "{text}");
+        for part in ["kernels run on the host", "  cuda: ", "  opencl: "] {
+            assert_eq!(text.matches(part).count(), 1, "{text}");
+        }
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use polykern::{Device, DeviceKind, FoundDevice, Language};
 
-use super::Bench;
+use super::{Bench, is_host};
 use crate::timing::{interleave, runs};
 use crate::workloads::{self, Workload};
 use crate::{Effort, Goal, Outcome};
@@ -30,6 +30,8 @@ pub(super) fn beside_opencl(bench: &Bench) -> Result<Vec<Outcome>> {
     let (rounds, count) = (bench.scaled(11, 1), bench.scaled(10, 1));
     let log_len = bench.workload_size();
     let modules = [workloads::compile(bench.device())?, workloads::compile(&peer)?];
+    let (most_for_one, most_for_all) =
+        if is_host(bench.device()) { (4.0, 1.5) } else { (1.25, 1.05) };
     let (mut outcomes, mut product) = (Vec::new(), 1.0);
     for name in KINDS {
         let [ours, theirs] = modules.each_ref().map(|module| Workload::new(module, name, log_len));
@@ -43,11 +45,12 @@ pub(super) fn beside_opencl(bench: &Bench) -> Result<Vec<Outcome>> {
             ],
         )?;
         [ours, theirs].iter().try_for_each(|workload| workload.check(runs(rounds) * count))?;
-        let goal = Goal::within(&figures[0], 1.25, &figures[1]);
+        let goal = Goal::within(&figures[0], most_for_one, &figures[1]);
         product *= goal.value;
         outcomes.push(Outcome::measured(format!("`{name}` in OpenCL C"), figures, vec![goal]));
     }
-    let mean = Goal::at_most("the geometric mean", product.powf(1.0 / KINDS.len() as f64), 1.05);
+    let mean =
+        Goal::at_most("the geometric mean", product.powf(1.0 / KINDS.len() as f64), most_for_all);
     outcomes.push(Outcome::measured(WORK, Vec::new(), vec![mean]));
     Ok(outcomes)
 }
@@ -56,10 +59,10 @@ pub(super) fn beside_opencl(bench: &Bench) -> Result<Vec<Outcome>> {
 fn opencl_twin(bench: &Bench) -> Result<Option<Device>> {
     let (own, discovery) = (bench.device().info(), polykern::discover());
     let is_twin = |other: &&FoundDevice| {
-        let other = other.info();
-        own.language != Language::OpenCl
-            && other.language == Language::OpenCl
-            && (other.kind, &other.uuid) == (own.kind, &own.uuid)
+        let is_same = other.info().uuid == own.uuid && own.language != Language::OpenCl;
+        other.backend() == "opencl"
+            && other.info().kind == own.kind
+            && (is_same || is_host(bench.device()))
     };
     let twin = discovery.devices().iter().find(is_twin).map(FoundDevice::open).transpose()?;
     Ok(twin.or_else(|| (bench.effort == Effort::Smoke).then(|| bench.device().clone())))

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use polykern::{Buffer, Device, Grid, Kernel, Queue, args};
 
-use super::Bench;
+use super::{Bench, no_driver};
 use crate::idle::Idle;
 use crate::kernels::{KernelId, Kernels};
 use crate::peer::{Exported, Saxpys};
@@ -66,7 +66,9 @@ impl Job {
 }
 
 pub(super) fn checked(bench: &Bench) -> Result<Vec<Outcome>> {
-    let Bench { queue, kernels, peer, .. } = bench;
+    let (Bench { queue, kernels, .. }, Some(peer)) = (bench, &bench.peer) else {
+        return Ok(no_driver());
+    };
     let (rounds, job) = (bench.scaled(101, 1), Job::new(queue, bench.scaled(500, 4))?);
     let saxpy = kernels.kernel(KernelId::Saxpy)?;
     let (wrapper, mut wrapped) = peer.wrapped_launches(job.exported()?)?;
@@ -115,7 +117,9 @@ pub(super) fn overhead(bench: &Bench) -> Result<Vec<Outcome>> {
 }
 
 pub(super) fn replayed(bench: &Bench) -> Result<Vec<Outcome>> {
-    let Bench { queue, kernels, peer, .. } = bench;
+    let (Bench { queue, kernels, .. }, Some(peer)) = (bench, &bench.peer) else {
+        return Ok(no_driver());
+    };
     let (rounds, job) = (bench.scaled(101, 1), Job::new(queue, bench.scaled(500, 4))?);
     let mut recorder = bench.device().recorder();
     for (y, a) in job.turns() {

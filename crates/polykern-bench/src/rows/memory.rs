@@ -5,13 +5,13 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use polykern::Grid;
 
-use super::{Bench, show_size};
+use super::{Bench, no_driver, show_size};
 use crate::peer::{Exported, Work};
 use crate::timing::{interleave, runs};
 use crate::{Goal, Outcome};
 
 pub(super) fn allocation(bench: &Bench) -> Result<Vec<Outcome>> {
-    let Bench { queue, peer, .. } = bench;
+    let (Bench { queue, .. }, Some(peer)) = (bench, &bench.peer) else { return Ok(no_driver()) };
     let (rounds, count, size) =
         (bench.scaled(21, 1), bench.scaled(20, 2), bench.scaled(16 << 20, 4096));
     let misses = bench.device().pool_stats().misses;
@@ -36,7 +36,9 @@ pub(super) fn allocation(bench: &Bench) -> Result<Vec<Outcome>> {
 }
 
 pub(super) fn saxpy(bench: &Bench) -> Result<Vec<Outcome>> {
-    let Bench { queue, kernels, peer, .. } = bench;
+    let (Bench { queue, kernels, .. }, Some(peer)) = (bench, &bench.peer) else {
+        return Ok(no_driver());
+    };
     let (rounds, len) = (bench.scaled(21, 1), bench.scaled(1 << 28, 1 << 10));
     let (work, size) =
         (format!("a portable saxpy over 2^{} floats", len.ilog2()), len * size_of::<f32>());

@@ -12,7 +12,7 @@ mod tuning;
 use std::fmt;
 
 use anyhow::{Context, Result, bail};
-use polykern::{Device, DeviceKind, Queue};
+use polykern::{Capability, Device, DeviceKind, Queue};
 
 use crate::Outcome;
 use crate::kernels::Kernels;
@@ -49,7 +49,8 @@ pub enum Effort {
 
 /// The benchmarks, on one device.
 pub struct Bench {
-    peer: Box<dyn Peer>,
+    /// The host device has none.
+    peer: Option<Box<dyn Peer>>,
     kernels: Kernels,
     queue: Queue,
     effort: Effort,
@@ -60,9 +61,10 @@ impl Bench {
     ///
     /// # Errors
     ///
-    /// The device is neither CUDA's nor OpenCL's, or the driver code does not build on it.
+    /// The device is of an unknown backend, or the driver code does not build on it.
     pub fn new(device: &Device, effort: Effort) -> Result<Self> {
-        let (peer, kernels) = (peer::for_device(device)?, Kernels::new(device)?);
+        let peer = (!is_host(device)).then(|| peer::for_device(device)).transpose()?;
+        let kernels = Kernels::new(device)?;
         Ok(Self { peer, kernels, queue: device.queue(), effort })
     }
 
@@ -107,6 +109,14 @@ impl fmt::Debug for Bench {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Bench({:?} on {})", self.effort, self.device())
     }
+}
+
+fn is_host(device: &Device) -> bool {
+    device.info().has(Capability::MachineCode)
+}
+
+fn no_driver() -> Vec<Outcome> {
+    vec![Outcome::skipped("work beside the driver's own calls", "the device has no driver")]
 }
 
 fn show_size(bytes: usize) -> String {

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 
-use super::{Bench, show_size};
-use crate::peer::Exported;
+use super::{Bench, no_driver, show_size};
+use crate::peer::{Exported, Peer};
 use crate::timing::interleave;
 use crate::{Figure, Goal, Outcome};
 
@@ -28,19 +28,20 @@ fn compare(
 }
 
 pub(super) fn ordinary(bench: &Bench) -> Result<Vec<Outcome>> {
+    let Some(peer) = &bench.peer else { return Ok(no_driver()) };
     let largest = bench.scaled(LARGEST, 4 << 20);
     if let Some(reason) = bench.lacks_gpu_for(2, largest) {
         return Ok(vec![Outcome::skipped("transfers of ordinary slices", reason)]);
     }
     let mut outcomes = Vec::new();
     for size in (6..=largest.ilog2()).map(|power| 1 << power) {
-        outcomes.extend(ordinary_of(bench, size)?);
+        outcomes.extend(ordinary_of(bench, &**peer, size)?);
     }
     Ok(outcomes)
 }
 
-fn ordinary_of(bench: &Bench, size: usize) -> Result<[Outcome; 2]> {
-    let Bench { queue, peer, .. } = bench;
+fn ordinary_of(bench: &Bench, peer: &dyn Peer, size: usize) -> Result<[Outcome; 2]> {
+    let queue = &bench.queue;
     let rounds = bench.scaled((LARGEST / size).clamp(9, 201), 1);
     let (sent, ours, theirs) = (pattern(size), queue.zeros::<u8>(size)?, queue.zeros::<u8>(size)?);
     let exported = Exported::new(&theirs)?;
@@ -74,7 +75,7 @@ fn ordinary_of(bench: &Bench, size: usize) -> Result<[Outcome; 2]> {
 }
 
 pub(super) fn pinned(bench: &Bench) -> Result<Vec<Outcome>> {
-    let Bench { queue, peer, .. } = bench;
+    let (Bench { queue, .. }, Some(peer)) = (bench, &bench.peer) else { return Ok(no_driver()) };
     let (rounds, size) = (bench.scaled(15, 1), bench.scaled(LARGEST, 4096));
     if let Some(reason) = bench.lacks_gpu_for(2, size) {
         return Ok(vec![Outcome::skipped("transfers of pinned memory", reason)]);

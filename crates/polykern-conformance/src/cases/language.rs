@@ -1,9 +1,10 @@
 //! OpenCL C means the same through the front end as through a driver's own compiler.
 
-use polykern::{ErrorKind, Grid, Language, Local, Source, args};
+use polykern::{Capability, ErrorKind, Grid, Language, Local, Source, args};
 use polykern_source::Route;
 
-use crate::check::{Check, ensure, equal, refused};
+use crate::case::Need;
+use crate::check::{Check, Stop, ensure, equal, refused};
 use crate::kernel_file::kernel_file;
 use crate::{Case, Fixture, KernelFile};
 
@@ -49,9 +50,14 @@ pub(super) fn cases() -> Vec<Case> {
     };
     let others = [
         Case::new("language/c11-atomics", |t| run(t, &TRANSLATED, "c11_atomics")),
-        Case::new("language/generic-pointers", |t| run(t, &GENERIC, "generic_pointers"))
-            .needs(Language::Cuda),
-        Case::new("language/native-parts", native_parts),
+        Case::new("language/generic-pointers", |t| {
+            // A driver of OpenCL 1.2 has none.
+            if t.info().language == Language::OpenCl && !t.info().has(Capability::MachineCode) {
+                return Err(Stop::skip("the generic address space"));
+            }
+            run(t, &GENERIC, "generic_pointers")
+        }),
+        Case::new("language/native-parts", native_parts).needs(Need::Driver),
         Case::new("language/rounded-constants", rounded_constants),
         Case::new("language/same-error", same_error),
         Case::new("language/writes", writes),

@@ -1,24 +1,32 @@
 //! Memory that is known by its address or its driver's handle.
 
-use polykern::{Capability, Device, ErrorKind, Grid, Launcher, Reach, args};
+use polykern::{Capability, Device, ErrorKind, Grid, Kernel, Language, Launcher, Reach, args};
 
 use super::basics::BASICS;
+use crate::case::Need;
 use crate::check::{Check, equal, equal_items, refused};
 use crate::kernel_file::kernel_file;
 use crate::{Case, Fixture, KernelFile};
 
 const POINTERS: KernelFile = kernel_file!("pointers.cu").signatures(&["gather(job: Gather)"]);
+const ADDRESSES: KernelFile = KernelFile::new(
+    "addresses.cl",
+    "typedef struct { ulong target, source; } Gather;
+     kernel void gather(Gather job) {
+         ((global uint*)job.target)[get_local_id(0)] = ((global uint*)job.source)[get_local_id(0)] + 1;
+     }",
+);
 const LEN: usize = 32;
 
 pub(super) const FILES: &[KernelFile] = &[POINTERS];
 
 pub(super) fn cases() -> Vec<Case> {
     vec![
-        Case::new("sharing/export-leaves-the-pool", export_leaves_the_pool),
-        Case::new("sharing/export-of-an-empty-view", export_of_an_empty_view),
-        Case::new("sharing/import-makes-no-copy", import_makes_no_copy),
-        Case::new("sharing/view-of-an-imported-view", view_of_an_imported_view),
-        Case::new("sharing/fill-of-an-imported-view", fill_of_an_imported_view),
+        Case::new("sharing/export-leaves-the-pool", export_leaves_the_pool).needs(Need::Driver),
+        Case::new("sharing/export-of-an-empty-view", export_of_an_empty_view).needs(Need::Driver),
+        Case::new("sharing/import-makes-no-copy", import_makes_no_copy).needs(Need::Driver),
+        Case::new("sharing/view-of-an-imported-view", view_of_an_imported_view).needs(Need::Driver),
+        Case::new("sharing/fill-of-an-imported-view", fill_of_an_imported_view).needs(Need::Driver),
         Case::new("sharing/pointers-need-the-capability", pointers_need_the_capability),
         Case::new("sharing/reached-buffers-are-ordered", reached_buffers_are_ordered)
             .needs(Capability::DevicePointers),
@@ -89,8 +97,12 @@ fn pointers_need_the_capability(t: &Fixture) -> Check {
     refused(pointer, ErrorKind::Unsupported, &["pass each as an argument"])
 }
 
+fn gather(t: &Fixture) -> polykern::Result<Kernel> {
+    t.kernel(if t.info().takes(Language::Cuda) { &POINTERS } else { &ADDRESSES }, "gather")
+}
+
 fn reached_buffers_are_ordered(t: &Fixture) -> Check {
-    let gather = t.kernel(&POINTERS, "gather")?;
+    let gather = gather(t)?;
     let (slow, fast) = (t.device.new_queue()?, t.device.new_queue()?);
     let (whole, target) = (slow.zeros::<u32>(LEN + 1)?, slow.zeros::<u32>(LEN)?);
     let source = whole.view(1..)?;
@@ -107,7 +119,7 @@ fn reached_buffers_are_ordered(t: &Fixture) -> Check {
 
 fn graph_keeps_reached_buffers(t: &Fixture) -> Check {
     let t = t.separate()?;
-    let gather = t.kernel(&POINTERS, "gather")?;
+    let gather = gather(&t)?;
     let (source, target) = (t.queue.filled(LEN, 5u32)?, t.queue.zeros::<u32>(LEN)?);
     let job = [target.device_pointer()?, source.device_pointer()?];
     let (mut recorder, reached) =

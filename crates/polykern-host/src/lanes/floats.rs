@@ -47,7 +47,7 @@ pub(super) fn conversion(from: Number, to: Number) -> Option<Loop> {
 
 /// As `as`, which does not vectorise.
 #[inline(always)]
-fn saturated(x: f32) -> i32 {
+pub(crate) fn saturated(x: f32) -> i32 {
     const LIMIT: f32 = (1u32 << 31) as f32;
 
     // SAFETY: it is in range.

@@ -10,7 +10,7 @@ mod updates;
 
 use polykern_core::machine::{Number, Operation};
 
-pub(crate) use self::floats::scalar_function;
+pub(crate) use self::floats::{saturated, scalar_function};
 pub(crate) use self::half::{from_half, to_half};
 pub(crate) use self::updates::Update;
 use crate::mask::Ones;

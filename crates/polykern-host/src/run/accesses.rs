@@ -4,10 +4,11 @@ use polykern_core::machine::{Access, Format, Number};
 
 use super::Machine;
 use crate::lanes::{Column, Lane, splat, with_vectors};
+use crate::layout::Layout;
 use crate::mask::Ones;
 use crate::plan::{SCRATCH, Slot, Step};
 use crate::races::Kind;
-use crate::register::{Affine, BLOCK, Shape};
+use crate::register::{Affine, BLOCK, BLOCKS, Shape};
 
 /// `base + index * scale`, with an index for each lane.
 #[derive(Clone, Copy)]
@@ -127,7 +128,9 @@ impl Machine<'_> {
     unsafe fn load_as<M: Lane, R: Lane>(&mut self, step: &Step, access: &Access, result: Slot) {
         // SAFETY: passed on to the caller. An allocation's margins take the rest of a block.
         unsafe {
-            let Some(address) = self.affine_address(step, access) else {
+            let Some(address) =
+                self.affine_address(step, access).filter(|it| self.layout.is_near(it))
+            else {
                 let (addresses, out) = (self.addresses(step, access), self.varying::<R>(result));
                 for lane in self.active_lanes.of(&self.active).iter().map(|&it| usize::from(it)) {
                     *out.add(lane) = read::<M, R>(addresses.at::<M>(lane) as u64);
@@ -137,15 +140,14 @@ impl Machine<'_> {
             if address.is_uniform() {
                 return self.register_mut(result).set_uniform(read::<M, R>(address.base).to_word());
             }
-            let (out, active, corners) =
-                (self.varying::<[R; BLOCK]>(result), &self.active, &self.layout.corners);
+            let (out, active, layout) =
+                (self.varying::<[R; BLOCK]>(result), &self.active, self.layout);
             with_vectors(
                 #[inline(always)]
                 move || {
-                    let (stride, blocks) = (
-                        address.steps[0],
-                        Ones(active.blocks).map(|it| (it, address.at(corners[it]))),
-                    );
+                    let mut offsets = [0; BLOCKS];
+                    let (stride, blocks) =
+                        (address.steps[0], starts(layout, address, active.blocks, &mut offsets));
                     if stride == size_of::<M>() as u64 {
                         for (block, first) in blocks {
                             let values = (first as *const [M; BLOCK]).read_unaligned();
@@ -197,19 +199,22 @@ impl Machine<'_> {
         let values = Column::<R>::new(&source, &same);
         // SAFETY: passed on to the caller.
         unsafe {
-            let Some(address) = self.affine_address(step, access) else {
+            let Some(address) =
+                self.affine_address(step, access).filter(|it| self.layout.is_near(it))
+            else {
                 let addresses = self.addresses(step, access);
                 for lane in self.active_lanes.of(&self.active).iter().map(|&it| usize::from(it)) {
                     write::<M, R>(addresses.at::<M>(lane) as u64, values.lane(lane));
                 }
                 return;
             };
-            let (active, corners, stride) = (&self.active, &self.layout.corners, address.steps[0]);
+            let (active, layout, stride) = (&self.active, self.layout, address.steps[0]);
             with_vectors(
                 #[inline(always)]
                 move || {
-                    for block in Ones(active.blocks) {
-                        let (first, lanes) = (address.at(corners[block]), active.lanes[block]);
+                    let mut offsets = [0; BLOCKS];
+                    for (block, first) in starts(layout, address, active.blocks, &mut offsets) {
+                        let lanes = active.lanes[block];
                         if stride == size_of::<M>() as u64 && lanes == u16::MAX {
                             let values = values.block(block);
                             (0..BLOCK).for_each(|lane| {
@@ -239,6 +244,18 @@ impl Machine<'_> {
             unsafe { (addresses.at(lane.into()) as *mut u8).write_bytes(0, size) };
         }
     }
+}
+
+/// Some blocks, each with its first lane's address, which [is near](Layout::is_near).
+#[inline(always)]
+fn starts(
+    layout: &Layout,
+    address: Affine,
+    blocks: u64,
+    offsets: &mut [i32; BLOCKS],
+) -> impl Iterator<Item = (usize, u64)> {
+    layout.at_corners(Affine { base: 0, ..address }, blocks, offsets);
+    Ones(blocks).map(move |block| (block, address.base.wrapping_add_signed(offsets[block].into())))
 }
 
 /// Visits some lanes of a block: all of them in a loop that unrolls.

@@ -3,9 +3,10 @@
 use polykern_core::machine::Operator;
 
 use super::Machine;
+use crate::lanes::with_vectors;
 use crate::mask::{Mask, Ones, bits_of};
 use crate::plan::{SPARE, Step};
-use crate::register::{BLOCK, Bounded, Shape};
+use crate::register::{BLOCK, BLOCKS, Bounded, Shape};
 
 /// The outcome of comparing a difference with zero, if its range leaves only one.
 #[inline(always)]
@@ -20,15 +21,21 @@ pub(super) fn decided(test: Operator, &Bounded { lowest, highest, .. }: &Bounded
     (always || never).then_some(always)
 }
 
-/// The lanes of a block in which `first + step * lane` is negative, for a step from -1 to 1.
+/// The lanes of each block in which `first + slope * lane` is below a limit, for a slope from -1 to 1.
 #[inline(always)]
-fn negative_lanes(first: i64, step: i64) -> u16 {
-    let below = |count: i64| ((1u32 << count.clamp(0, BLOCK as i64)) - 1) as u16;
-    match step {
-        0 => (first >> 63) as u16,
-        1 => below(-first),
-        _ => !below(first + 1),
+fn lanes_below(limit: i32, firsts: &[i32; BLOCKS], slope: i32) -> [u16; BLOCKS] {
+    let (mut lanes, flip) = ([0; BLOCKS], if slope < 0 { u16::MAX } else { 0 });
+    let (scale, shift) = [(1, 1), (-(BLOCK as i32), 0), (-1, 0)][(slope + 1) as usize];
+    for (lanes, first) in lanes.iter_mut().zip(firsts) {
+        let count = first
+            .wrapping_sub(limit)
+            .wrapping_add(shift)
+            .clamp(-(BLOCK as i32), BLOCK as i32)
+            .wrapping_mul(scale);
+        *lanes =
+            1u32.wrapping_shl(count.clamp(0, BLOCK as i32) as u32).wrapping_sub(1) as u16 ^ flip;
     }
+    lanes
 }
 
 impl Machine<'_> {
@@ -84,49 +91,42 @@ impl Machine<'_> {
 
     /// Sends those ahead whose test has the outcome, unless that is all of them, which it tells.
     fn divide(&mut self, step: &Step, test: Operator, outcome: bool, to: u32) -> bool {
-        let (last, corners) = (self.batch.last, &self.layout.corners);
+        let (last, layout, blocks) = (self.batch.last, self.layout, self.active.blocks);
         let operand = |at: usize| self.register(step.operands[at]).bounded(step.number, last);
         let difference =
             operand(0).and_then(|a| Some(a.affine.minus(operand(1)?.affine).within(last)));
         if let Some(holds) = difference.and_then(|it| decided(test, &it)) {
             return holds == outcome;
         }
-        match difference.map(|it| (it.affine, it.affine.steps[0] as i64)) {
-            Some((difference, slope @ -1..=1)) => self.divide_by(step, outcome, to, |block| {
-                let first = difference.at(corners[block]) as i64;
-                let (less, at_most) =
-                    (negative_lanes(first, slope), negative_lanes(first - 1, slope));
-                match test {
-                    Operator::Less => less,
-                    Operator::LessOrEqual => at_most,
-                    Operator::Equal => less ^ at_most,
-                    _ => !(less ^ at_most),
+        // It is zero somewhere, so it is small everywhere if it is near its base.
+        let difference = difference.map(|it| it.affine).filter(|it| layout.is_near(&it.times(4)));
+        let difference = difference.filter(|it| (it.steps[0] as i64).abs() <= 1);
+        if difference.is_none() {
+            self.each_lane(step, SPARE, step.operands);
+        }
+        let (truths, active) = (self.register(SPARE).lanes.cast::<[u32; BLOCK]>(), &self.active);
+        let [leaving, staying] = with_vectors(
+            #[inline(always)]
+            move || {
+                let (mut holds, mut firsts) = ([0; BLOCKS], [0; BLOCKS]);
+                let Some(difference) = difference else {
+                    // SAFETY: the register has room for the batch.
+                    Ones(blocks)
+                        .for_each(|block| holds[block] = bits_of(unsafe { &*truths.add(block) }));
+                    return active.split(&holds, outcome);
+                };
+                layout.at_corners(difference, blocks, &mut firsts);
+                let slope = difference.steps[0] as i32;
+                holds = lanes_below(i32::from(test != Operator::Less), &firsts, slope);
+                if matches!(test, Operator::Equal | Operator::NotEqual) {
+                    holds
+                        .iter_mut()
+                        .zip(lanes_below(0, &firsts, slope))
+                        .for_each(|(it, less)| *it ^= less);
                 }
-            }),
-            _ => {
-                self.each_lane(step, SPARE, step.operands);
-                let truths = self.register(SPARE).lanes.cast::<[u32; BLOCK]>();
-                // SAFETY: the register has room for the batch.
-                self.divide_by(step, outcome, to, |block| bits_of(unsafe { &*truths.add(block) }))
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn divide_by(
-        &mut self,
-        step: &Step,
-        outcome: bool,
-        to: u32,
-        holds: impl Fn(usize) -> u16,
-    ) -> bool {
-        let (mut leaving, mut staying, flip) =
-            (Mask::EMPTY, Mask::EMPTY, if outcome { 0 } else { u16::MAX });
-        for block in Ones(self.active.blocks) {
-            let (lanes, goes) = (self.active.lanes[block], holds(block) ^ flip);
-            leaving.add(block, lanes & goes);
-            staying.add(block, lanes & !goes);
-        }
+                active.split(&holds, outcome != (test == Operator::NotEqual))
+            },
+        );
         if leaving.blocks != 0 && staying.blocks != 0 {
             self.active = staying;
             self.active_lanes.clear();

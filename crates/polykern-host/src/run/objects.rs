@@ -6,7 +6,8 @@ use polykern_core::machine::Number;
 
 use super::Machine;
 use crate::images::{Fact, Image, Sampler};
-use crate::plan::{CHANNELS, SCRATCH, Slot, Step};
+use crate::mask::Ones;
+use crate::plan::{CHANNELS, SCRATCH, Slot, Step, ZERO};
 use crate::printf;
 use crate::register::{BLOCK, Shape};
 
@@ -30,10 +31,10 @@ impl<'a> Machine<'a> {
         step: &Step,
         first: usize,
         scratch: Slot,
-    ) -> [*const u32; N] {
+    ) -> [*const [u32; BLOCK]; N] {
         std::array::from_fn(|at| {
             let (slot, scratch) =
-                (step.all_operands.get(first + at).map_or(0, |it| it.0), scratch + at as Slot);
+                (step.all_operands.get(first + at).map_or(ZERO, |it| it.0), scratch + at as Slot);
             let register = *self.register(slot);
             if register.shape == Shape::Varying {
                 return register.lanes.cast_const().cast();
@@ -53,14 +54,15 @@ impl<'a> Machine<'a> {
                 (self.image(step), Sampler::from_bits(self.object(step, 1) as u32));
             let position = self.columns::<3>(step, 2, SCRATCH);
             let out = [0, 1, 2, 3].map(|channel| self.varying::<[u32; BLOCK]>(CHANNELS + channel));
-            for block in crate::mask::Ones(self.active.blocks) {
-                let position = position.map(|it| &*it.cast::<[u32; BLOCK]>().add(block));
+            let mut colors = [[0; BLOCK]; 4];
+            for block in Ones(self.active.blocks) {
                 image.read(
                     sampler,
-                    position,
+                    position.map(|it| &*it.add(block)),
                     step.number.is_float(),
-                    out.map(|it| &mut *it.add(block)),
+                    &mut colors,
                 );
+                out.into_iter().zip(&colors).for_each(|(out, colors)| *out.add(block) = *colors);
             }
         }
     }
@@ -74,8 +76,13 @@ impl<'a> Machine<'a> {
             let image = self.image(step);
             let (color, position) =
                 (self.columns::<4>(step, 1, CHANNELS), self.columns::<3>(step, 5, SCRATCH));
-            for lane in self.active_lanes.of(&self.active).iter().map(|&it| usize::from(it)) {
-                image.write(position.map(|it| *it.add(lane) as i32), color.map(|it| *it.add(lane)));
+            for block in Ones(self.active.blocks) {
+                let lanes = self.active.lanes[block];
+                image.write(
+                    position.map(|it| &*it.add(block)),
+                    color.map(|it| &*it.add(block)),
+                    lanes,
+                );
             }
         }
     }

@@ -7,7 +7,7 @@ use super::branches::decided;
 use crate::lanes::{Column, Lane, splat, with_vectors};
 use crate::mask::Ones;
 use crate::plan::{Action, SCRATCH, Slot, Step};
-use crate::register::{Affine, BLOCK, Register, Shape};
+use crate::register::{Affine, BLOCK, BLOCKS, Register, Shape};
 
 /// An operand's lanes as 64 bits each, for what is not worth a loop for each type.
 #[derive(Clone, Copy)]
@@ -32,6 +32,18 @@ impl Words {
 
     pub(super) fn is_uniform(&self) -> bool {
         self.register.shape == Shape::Uniform
+    }
+}
+
+/// Fills some blocks of a register, each from its first value on by equal steps.
+#[inline(always)]
+fn ramps<T: Lane>(out: *mut [T; BLOCK], step: u64, blocks: u64, first: impl Fn(usize) -> u64) {
+    let ramp: [T; BLOCK] = std::array::from_fn(|lane| T::from_word(step.wrapping_mul(lane as u64)));
+    for block in Ones(blocks) {
+        let (first, mut values) = (first(block), ramp);
+        values.iter_mut().for_each(|it| *it = T::from_word(it.to_word().wrapping_add(first)));
+        // SAFETY: a register has room for the batch.
+        unsafe { *out.add(block) = values };
     }
 }
 
@@ -132,26 +144,20 @@ impl Machine<'_> {
 
     /// Sets the lanes of a register in some blocks.
     pub(super) fn spread(&mut self, value: Affine, is_wide: bool, to: Slot, blocks: u64) {
-        macro_rules! spread {
-            ($T:ty) => {{
-                let (out, corners) = (self.varying::<[$T; BLOCK]>(to), &self.layout.corners);
-                with_vectors(
-                    #[inline(always)]
-                    move || {
-                        let ramp: [$T; BLOCK] = std::array::from_fn(|lane| {
-                            (value.steps[0] as $T).wrapping_mul(lane as $T)
-                        });
-                        for block in Ones(blocks) {
-                            let (first, mut values) = (value.at(corners[block]) as $T, ramp);
-                            values.iter_mut().for_each(|it| *it = it.wrapping_add(first));
-                            // SAFETY: the register has room for the batch.
-                            unsafe { *out.add(block) = values };
-                        }
-                    },
-                )
-            }};
-        }
-        if is_wide { spread!(u64) } else { spread!(u32) }
+        let (out, layout, step) = (self.varying::<u8>(to), self.layout, value.steps[0]);
+        with_vectors(
+            #[inline(always)]
+            move || {
+                if is_wide {
+                    return ramps::<u64>(out.cast(), step, blocks, |block| {
+                        value.at(layout.point(BLOCK * block))
+                    });
+                }
+                let mut firsts = [0; BLOCKS];
+                layout.at_corners(value, blocks, &mut firsts);
+                ramps::<u32>(out.cast(), step, blocks, |block| firsts[block] as u64);
+            },
+        );
     }
 
     #[inline(always)]

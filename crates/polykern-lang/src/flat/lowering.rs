@@ -294,7 +294,7 @@ impl Lowering<'_> {
         lower: impl FnOnce(&mut Self) -> Lowered<T>,
     ) -> Lowered<T> {
         let outer = self.span;
-        self.span = if self.frame.is_built_in { outer } else { span };
+        self.span = if self.frame.is_built_in || span == Span::default() { outer } else { span };
         (self.depth, self.nodes) = (self.depth + 1, self.nodes + 1);
         if self.depth > 2 * limits::CHAIN || self.nodes > limits::INLINED {
             let limit = format!(

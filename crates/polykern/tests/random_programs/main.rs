@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::{env, fs};
 
 use fastrand::Rng;
-use polykern::{Capability, Compiler, Device, DeviceKind, Grid, Language, Source, args};
+use polykern::{Capability, Compiler, Device, DeviceKind, Grid, Source, args};
 use polykern_source::Route;
 
 use crate::statements::{INPUTS, program};
@@ -43,7 +43,7 @@ fn compare(seeds: Range<u64>) {
     let mut devices = Device::all().unwrap();
     devices.retain(|device| device.info().has(Capability::Fp64));
     let is_reference =
-        |it: &&Device| it.info().language == Language::OpenCl && it.info().kind == DeviceKind::Cpu;
+        |it: &&Device| it.id().starts_with("opencl") && it.info().kind == DeviceKind::Cpu;
     let reference = devices.iter().find(is_reference).expect("no OpenCL CPU device, such as PoCL");
 
     let mut failures = Vec::new();

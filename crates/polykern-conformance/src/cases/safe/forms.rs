@@ -97,7 +97,10 @@ fn refusals(t: &Fixture) -> Check {
     let native =
         "#if defined(PK_CUDA) || defined(PK_OPENCL)\n#ifdef __clang_major__\n#endif\n#endif
         KERNEL void set(GLOBAL uint* x) { *x = 1; }";
-    let mut sources = vec![(Source::portable("set.pk", native), "native code")];
+    let mut sources = Vec::new();
+    if !t.info().has(polykern::Capability::MachineCode) {
+        sources.push((Source::portable("set.pk", native), "native code"));
+    }
     if t.info().takes(Language::Cuda) {
         let text = "__global__ void set(unsigned* x) { *x = 1; }";
         sources.push((Source::cuda("set.cu", text), "set.cu is CUDA C++"));
