@@ -1,4 +1,4 @@
-//! `cargo xtask`: the project's own commands. Each installs what it needs, after saying so.
+//! `cargo xtask`: the project's own commands. Each but `demo` installs what it needs, after saying so.
 
 mod builds;
 mod bundle;

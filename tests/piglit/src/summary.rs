@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use crate::verdict::{Outcome, REFUSAL, Verdict};
 
-/// The files that are at fault themselves, by a part of their path.
+/// The tests that are at fault themselves, by a part of their path and their case's name.
 const FAULTY_TESTS: &[(&str, &str)] = &[
     ("float-copysign-", "it expects a NaN of copysign(-4, NaN)"),
     ("float-fmod-", "it expects a NaN of fmod(3, inf), which is 3"),
@@ -15,15 +15,20 @@ const FAULTY_TESTS: &[(&str, &str)] = &[
     ("float-pow-", "it expects inf of pow(2^31, -inf), which is 0"),
     ("float-tanpi-", "it expects tanpi(2.234567), not that of the nearest float"),
     ("fdiv-modifiers-", "it expects a NaN of 4 / 0, which is inf"),
+    ("_local float", "its work items race on one variable in local memory"),
+    (
+        "inline-immediates.cl 10.",
+        "it expects denormals to be flushed, which its option only allows",
+    ),
     ("include-directories", "Debian's package lacks its header"),
 ];
 
-fn fault_of(file: &str) -> Option<&'static str> {
-    FAULTY_TESTS.iter().find(|it| file.contains(it.0)).map(|it| it.1)
+fn fault_of(Verdict { file, case, .. }: &Verdict) -> Option<&'static str> {
+    FAULTY_TESTS.iter().find(|it| format!("{file} {case}").contains(it.0)).map(|it| it.1)
 }
 
-fn is_excepted(file: &str) -> bool {
-    fault_of(file).is_some()
+fn is_excepted(verdict: &Verdict) -> bool {
+    fault_of(verdict).is_some()
 }
 
 /// A line for each file: how many of its cases are in `verdicts`, and the first one.
@@ -37,7 +42,7 @@ fn list<'a>(title: &str, verdicts: impl Iterator<Item = &'a Verdict>) {
         if let Outcome::Failed(reason) | Outcome::Skipped(reason) = &cases[0].outcome {
             let name = file.rsplit('/').next().unwrap_or(file);
             println!("  {name} ({}): {}: {reason}", cases.len(), cases[0].case);
-            fault_of(file).inspect(|fault| println!("    The test is faulty: {fault}"));
+            fault_of(cases[0]).inspect(|fault| println!("    The test is faulty: {fault}"));
         }
     }
 }
@@ -58,7 +63,7 @@ pub(crate) fn count(verdicts: &[Verdict]) -> Result<()> {
 pub(crate) fn expect_all(verdicts: &[Verdict]) -> Result<()> {
     let failures = || verdicts.iter().filter(|it| is_failure(it));
     list("Failed", failures());
-    ensure!(failures().all(|it| is_excepted(&it.file)), "a case failed that is no known exception");
+    ensure!(failures().all(is_excepted), "a case failed that is no known exception");
     Ok(())
 }
 
@@ -81,6 +86,6 @@ pub(crate) fn compare(verdicts: &[Verdict], reference: &[Verdict]) -> Result<()>
     let listed = BTreeSet::from_iter(missed.iter().map(|it| (&it.file, &it.case)));
     let others = verdicts.iter().filter(|it| !listed.contains(&(&it.file, &it.case)));
     list("Failed, where the reference does not pass either", others.filter(|it| is_failure(it)));
-    ensure!(missed.iter().all(|it| is_excepted(&it.file)), "a miss is no known exception");
+    ensure!(missed.iter().all(|it| is_excepted(it)), "a miss is no known exception");
     Ok(())
 }

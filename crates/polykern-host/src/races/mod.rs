@@ -112,7 +112,10 @@ impl<'a> Watcher<'a> {
             let (cell, bytes) =
                 self.shadows[usize::from(is_local)].cell(address, touch.size as u64 - done);
             let value = (touch.value >> (8 * done)) as u32 & u32::MAX >> (32 - 8 * bytes);
-            if is_local && cell.write.is_none() && !matches!(kind, Kind::Write | Kind::Exchange) {
+            if is_local
+                && cell.write.or(cell.updates[0]).is_none()
+                && !matches!(kind, Kind::Write | Kind::Exchange)
+            {
                 self.finding.get_or_insert(Finding::Unwritten { address, now });
             }
             if let Some((earlier, was_written)) =
@@ -193,15 +196,20 @@ fn visit(
     let is_apart = |earlier: &Trace| !order.is_before(earlier, &now);
     let races = |earlier: &Trace| !(earlier.is_atomic && now.is_atomic) && is_apart(earlier);
     // Writes of one value have one outcome, in any order.
-    let is_repeat =
-        |earlier: &Trace| written == Some(cell.value) && !earlier.is_atomic && !now.is_atomic;
-    let write = cell.write.filter(|it| races(it) && !is_repeat(it)).map(|it| (it, true));
-    let Some(value) = written else {
-        let [latest, other] = cell.reads;
+    let is_repeat = written == Some(cell.value) && !now.is_atomic;
+    let mut writes =
+        cell.write.filter(|_| !is_repeat).into_iter().chain(cell.updates.into_iter().flatten());
+    let mut reads = cell.reads.into_iter().flatten().filter(|_| written.is_some());
+    let rival =
+        writes.find(races).map(|it| (it, true)).or_else(|| Some((reads.find(races)?, false)));
+    let joined = |[latest, other]: [Option<Trace>; 2]| {
         let from_other_group = other.filter(|it| it.group != now.group && is_apart(it));
-        cell.reads = [Some(now), from_other_group.or(latest.filter(is_apart)).or(other)];
-        return write;
+        [Some(now), from_other_group.or(latest.filter(is_apart)).or(other)]
     };
-    (cell.write, cell.value) = (Some(now), value);
-    write.or_else(|| cell.reads.into_iter().flatten().find(races).map(|it| (it, false)))
+    match written {
+        None => cell.reads = joined(cell.reads),
+        Some(_) if now.is_atomic => cell.updates = joined(cell.updates),
+        Some(value) => (cell.write, cell.value, cell.updates) = (Some(now), value, [None; 2]),
+    }
+    rival
 }

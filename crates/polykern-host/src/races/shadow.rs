@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 const PAGE: u64 = 1024;
 /// Beyond so many, all are forgotten. That can hide a race, and never invents one.
-const MOST_PAGES: usize = 32 << 10;
+const MOST_PAGES: usize = 16 << 10;
 
 /// One access.
 #[derive(Clone, Copy)]
@@ -18,11 +18,13 @@ pub(super) struct Trace {
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cell {
+    /// The last that was not atomic, and its value.
     pub(super) write: Option<Trace>,
-    /// What that wrote, unless it was atomic.
     pub(super) value: u32,
     /// The latest, and one that is not ordered before it.
     pub(super) reads: [Option<Trace>; 2],
+    /// Likewise, of the atomic writes.
+    pub(super) updates: [Option<Trace>; 2],
 }
 
 #[derive(Default)]
