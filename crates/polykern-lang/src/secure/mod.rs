@@ -4,8 +4,10 @@
 //! variables and reports it when it ends, so that loops still unroll and barriers still meet.
 
 mod checks;
+mod endless;
 mod meeting;
 mod outline;
+mod splitting;
 mod statements;
 mod uniformity;
 mod zeroing;
@@ -15,7 +17,7 @@ use std::hash::BuildHasher;
 use polykern_core::safety::{Check, Input, SafeForm};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::flat::{Flat, Label, Purpose, Role, Step, StepKind, flatten, walk};
+use crate::flat::{Flat, Label, Purpose, Role, Step, StepKind, any_step, flatten};
 use crate::ir::{
     BinaryOp, Block, Expr, Function, Helper, Id, Object, Program, Qualifiers, Scalar, Space,
     StatementKind, Type, Variable,
@@ -47,6 +49,9 @@ struct Securing<'a> {
     hidden: Vec<(Input, Id<Variable>)>,
     /// Where votes are cast, and the count of them.
     ballots: Option<[Id<Variable>; 2]>,
+    copy: splitting::FirstTurns,
+    /// Whether a work item may end at any time, as no other waits for it.
+    is_alone: bool,
     /// That of the step in hand.
     span: Span,
 }
@@ -67,13 +72,11 @@ pub(crate) fn secure(
     kernel: Id<Function>,
     launches: Launches<'_>,
 ) -> Result<Secured, Box<Message>> {
-    let (mut flat, span) = (
-        flatten(program, session, target, kernel, Purpose::SafeForm)?,
-        program.functions[kernel].span,
-    );
-    let kept_bytes = kept_bytes(program, &flat)?;
+    let mut flat = flatten(program, session, target, kernel, Purpose::SafeForm)?;
+    let (span, private_bytes) = (program.functions[kernel].span, private_bytes(program, &flat)?);
     let end = flat.new_label();
     flat.steps.push(Step { kind: StepKind::Label(end), span });
+    let is_typical = matches!(launches, Launches::Typical);
     let proofs = prove(program, session, target, &flat, launches);
 
     let [check, index, len] =
@@ -81,6 +84,7 @@ pub(crate) fn secure(
             |(name, ty)| program.new_variable(session.names.intern(name), Object::private(ty)),
         );
     let (fault, checks) = (FaultVariables { check, index, len }, FxHashMap::default());
+    let is_alone = !any_step(&flat.steps, |it| it.meets() || it.role() == Some(Role::Shuffle));
     let mut securing = Securing {
         program,
         session,
@@ -92,23 +96,33 @@ pub(crate) fn secure(
         checks,
         hidden: Vec::new(),
         ballots: None,
+        copy: Default::default(),
+        is_alone,
         span,
     };
     let plan = securing.plan_meetings()?;
     securing.expect_whole_copies(&plan)?;
-    securing.bound_loops(&plan);
+    securing.bound_loops(&plan, is_typical);
     securing.make_all_meet(&securing.plan_meetings()?);
-    Ok(securing.finish(kept_bytes))
+    Ok(securing.finish(private_bytes))
 }
 
-fn kept_bytes(program: &Program, flat: &Flat) -> Result<u64, Box<Message>> {
+fn private_bytes(program: &Program, flat: &Flat) -> Result<u64, Box<Message>> {
     let size = |id: &Id<Variable>| {
         let Object { ty, qualifiers } = program.variables[*id].object;
-        let is_large =
-            qualifiers.space == Space::Private && matches!(ty, Type::Array(_) | Type::Record(_));
-        program.types.size(ty).filter(|&size| is_large && size >= 256).unwrap_or(0)
+        // Anything smaller lives in registers.
+        let least = match ty {
+            Type::Array(_) => 64,
+            Type::Record(_) => 256,
+            _ => return 0,
+        };
+        program
+            .types
+            .size(ty)
+            .filter(|&it| qualifiers.space == Space::Private && it >= least)
+            .unwrap_or(0)
     };
-    let (bytes, mut meets) = (flat.variables.iter().map(size).sum(), false);
+    let bytes = flat.variables.iter().map(size).sum();
     if bytes > limits::PRIVATE {
         let largest =
             flat.variables.iter().max_by_key(|it| size(it)).map(|&it| program.variables[it].span);
@@ -121,8 +135,7 @@ fn kept_bytes(program: &Program, flat: &Flat) -> Result<u64, Box<Message>> {
         );
         return Err(Box::new(Message::error(span, reason).help("keep them in a buffer")));
     }
-    walk(&flat.steps, &mut |step| meets |= step.role().is_some_and(Role::meets));
-    Ok(if meets { bytes } else { 0 })
+    Ok(bytes)
 }
 
 impl Securing<'_> {
@@ -184,7 +197,7 @@ impl Securing<'_> {
         out
     }
 
-    fn finish(mut self, kept_bytes: u64) -> Secured {
+    fn finish(mut self, private_bytes: u64) -> Secured {
         let (span, steps) = (self.span, std::mem::take(&mut self.flat.steps));
         let (mut body, work) = (self.find_views(), self.block(&steps, None));
         self.span = span;
@@ -234,7 +247,7 @@ impl Securing<'_> {
                 checks,
                 hidden,
                 tag,
-                kept_bytes,
+                private_bytes,
                 local_bytes,
             },
             written: flat

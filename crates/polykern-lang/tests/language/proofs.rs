@@ -33,15 +33,15 @@ fn proved(body: &str, requirement: &str) {
 #[test]
 fn guards_and_loops_leave_inequalities() {
     proved("if (i < n) y[i] = 0;", "n <= len(y)");
-    proved("if (i >= n) return; y[n - 1 - i] = 0;", "n <= len(y)");
+    proved("if (i >= n) return; y[n - 1 - i] = 0;", "n <= global_offset(0) + len(y)");
     proved("bool is_inside = i < n; if (is_inside && y[i] > 0) y[i] = 0;", "n <= len(y)");
-    proved("if (4 * i + 3 < n) vstore4((float4)0, i, y);", "4 * (n / 4) <= len(y)");
+    proved("if (4 * i + 3 < n) vstore4((float4)0, i, y);", "4 * ((n - 4) / 4) + 4 <= len(y)");
     proved("for (; i < n; i += get_global_size(0)) y[i] = 0;", "n <= len(y)");
     proved("for (int j = n - 1; j >= 0; j--) y[j] = 0;", "n <= len(y)");
     proved("for (global float* p = y; p < y + n; p++) *p = 0;", "n <= len(y)");
     proved(
         "int2 p = (int2)(i, get_global_id(1)); if (p.x < w && p.y < n) y[at(p.y, p.x, w)] = 0;",
-        "n * w <= len(y)",
+        "w * n <= len(y)",
     );
     proved("if (i < n) for (int j = 0; j < i; j++) y[i - j - 1] = 0;", "n - 1 <= len(y)");
 }
