@@ -98,9 +98,9 @@ pub use self::memory::{Buffer, Download, HostBuffer};
 pub use self::ordering::flush_drops;
 pub use self::pooling::PoolStats;
 pub use self::registry::{Progress, Registry, prebuild};
-pub use self::structs::Struct;
 #[doc(hidden)]
 pub use self::structs::derived;
+pub use self::structs::{Struct, fields_of};
 pub use self::threads::copiers::max_transfer_threads;
 pub use self::tune::Tuner;
 

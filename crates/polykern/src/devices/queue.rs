@@ -194,6 +194,15 @@ impl Drop for Timing<'_> {
     }
 }
 
+/// Two handles are equal if they are of one queue.
+impl PartialEq for Queue {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.state, &other.state)
+    }
+}
+
+impl Eq for Queue {}
+
 impl fmt::Debug for Queue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Queue(on {})", self.device)

@@ -117,6 +117,26 @@ impl<T: Pod> Buffer<T> {
         Ok(Buffer::over(self.region.clone()))
     }
 
+    /// All of the buffer that this is a view of, and the byte at which the view starts in it.
+    ///
+    /// [`Queue::launch`] takes these two for a view that starts anywhere.
+    ///
+    /// ```
+    /// let numbers = polykern::Device::best()?.queue().zeros::<u32>(4)?;
+    /// let (whole, start) = numbers.view(1..3)?.allocation();
+    /// assert_eq!((whole.len(), start), (16, 4));
+    /// # Ok::<(), polykern::Error>(())
+    /// ```
+    pub fn allocation(&self) -> (Buffer<u8>, usize) {
+        let (whole, start) = self.region.in_allocation();
+        (Buffer::over(whole), start)
+    }
+
+    /// Whether the two have a byte in common.
+    pub fn overlaps<U: Pod>(&self, other: &Buffer<U>) -> bool {
+        !self.is_empty() && !other.is_empty() && self.region.overlaps(&other.region)
+    }
+
     #[inline]
     pub(crate) fn region(&self) -> &Arc<Region> {
         &self.region

@@ -131,6 +131,17 @@ impl Region {
         Arc::new(Self { view: OnceLock::new(), allocation, offset, size })
     }
 
+    /// All of its allocation but the guard zones, and where it starts in that.
+    pub(crate) fn in_allocation(self: &Arc<Self>) -> (Arc<Self>, usize) {
+        let content = &self.allocation.content;
+        let (offset, size) = (content.start, content.len());
+        if self.size == size {
+            return (self.clone(), 0);
+        }
+        let allocation = self.allocation.clone();
+        (Arc::new(Self { view: OnceLock::new(), allocation, offset, size }), self.offset - offset)
+    }
+
     /// Where `inner` starts in this region, if it lies wholly inside.
     pub(crate) fn offset_of(&self, inner: &Self) -> Option<usize> {
         let offset = inner.offset.checked_sub(self.offset)?;

@@ -50,3 +50,8 @@ pub(crate) use self::verdicts::{Accepted, Verdict};
 /// ```
 #[diagnostic::on_unimplemented(note = "add `#[derive(polykern::Struct)]` to `{Self}`")]
 pub trait Struct: derived::Describe {}
+
+/// The fields of `T`, if it derives [`Struct`](trait@Struct): for a library that declares it in a kernel.
+pub fn fields_of<T: crate::Pod>() -> Option<Vec<crate::FieldInfo>> {
+    derived::layout_of(std::any::TypeId::of::<T>()).map(|it| it.fields)
+}
