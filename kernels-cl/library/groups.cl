@@ -31,7 +31,9 @@ OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle_down(T x, uint by) {
     return pk_shuffle(x, by < SUB_GROUP_SIZE - lane ? lane + by : lane, ~0u);
 }
 
-// The lanes whose `x` has any of `bits`. Safe forms find `members` where a shuffle has it.
+// Safe forms change the third argument of each of these, as they do a shuffle's.
+
+// The lanes whose `x` has any of `bits`.
 uint pk_ballot(uint x, uint bits, uint members) {
     uint test = (x & bits) != 0, lanes = test;
     if (SUB_GROUP_SIZE > 1) {
@@ -45,16 +47,30 @@ uint pk_ballot(uint x, uint bits, uint members) {
 
 OPEN PORTABLE uint sub_group_ballot(bool test) { return pk_ballot(test, 1u, ~0u); }
 
+// Among the lanes that take part, those whose `x` has `bit` as this one's does. Apart, its steps take twice the instructions.
+uint pk_agree(uint x, uint bit, uint members) {
+    if (!HAS_PTX) return pk_ballot(x, bit, members) ^ (x & bit ? 0 : ~0u);
+    uint lanes;
+    __asm__ volatile("{ .reg .pred p; .reg .b32 r; and.b32 r, %1, %2; setp.ne.u32 p, r, 0; vote.sync.ballot.b32 r, p, %3; "
+                     "@!p not.b32 r, r; mov.b32 %0, r; }" : "=r"(lanes) : "r"(x), "r"(bit), "r"(members));
+    return lanes;
+}
+
 // A ballot for each bit runs on every card, and takes the same time however many values there are.
 OPEN PORTABLE FOR(WORDS) uint sub_group_match(T x, uint bits) {
+    if (SUB_GROUP_SIZE == 1) return 1;
     uint peers = pk_ballot(1u, 1u, ~0u);
-    _Pragma("unroll") for (uint bit = 0; bit < BITS; bit++) {
-        if (bit >= bits) continue;
-        uint word = (uint)((U)x >> (bit & 32)), lanes = pk_ballot(word, 1u << bit, ~0u);
-        peers &= word & (1u << bit) ? lanes : ~lanes;
-    }
+    _Pragma("unroll") for (uint bit = 0; bit < BITS; bit++)
+        if (bit < bits) peers &= pk_agree((uint)((U)x >> (bit & 32)), 1u << bit, ~0u);
     return peers;
 }
+
+void pk_meet_lanes(uint unused, uint also_unused, uint members) {
+    if (HAS_PTX) __asm__ volatile("bar.warp.sync %0;" :: "r"(members) : "memory");
+    else if (SUB_GROUP_SIZE > 1) NATIVE(void, "sub_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)");
+}
+
+OPEN PORTABLE void sub_group_barrier(uint flags) { pk_meet_lanes(0u, 0u, ~0u); }
 
 #define MEET barrier(CLK_LOCAL_MEM_FENCE)
 

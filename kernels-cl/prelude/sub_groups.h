@@ -14,10 +14,12 @@ PK_INLINE uint pk_ballot(bool test) {
     __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; }" : "=r"(lanes) : "r"((uint)test));
     return lanes;
 }
+PK_INLINE void pk_meet_lanes(void) { __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory"); }
 #else
 #define SUB_GROUP_SIZE 1
 #define PK_SHUFFLE(name, mode) PK_INLINE uint name(uint x, uint by) { return x; }
 PK_INLINE uint pk_ballot(bool test) { return test; }
+PK_INLINE void pk_meet_lanes(void) {}
 #endif
 
 #define PK_SHUFFLE_AS(name, T, Bits) PK_INLINE T name(T x, uint by) { return as_##T(name(as_##Bits(x), by)); }
@@ -42,6 +44,7 @@ PK_SHUFFLE_AS(pk_shuffle_xor, double, ulong)
 #undef sub_group_shuffle_up
 #undef sub_group_shuffle_down
 #undef sub_group_ballot
+#undef sub_group_barrier
 #define get_sub_group_id() (get_local_linear_id() / SUB_GROUP_SIZE)
 #define get_sub_group_local_id() (get_local_linear_id() % SUB_GROUP_SIZE)
 #define sub_group_shuffle(x, lane) pk_shuffle(x, lane)
@@ -49,6 +52,7 @@ PK_SHUFFLE_AS(pk_shuffle_xor, double, ulong)
 #define sub_group_shuffle_up(x, by) pk_shuffle(x, pk_lane_below(get_sub_group_local_id(), by))
 #define sub_group_shuffle_down(x, by) pk_shuffle(x, pk_lane_above(get_sub_group_local_id(), by))
 #define sub_group_ballot(test) pk_ballot(test)
+#define sub_group_barrier(flags) pk_meet_lanes()
 
 PK_INLINE uint pk_lane_below(uint lane, uint by) { return by <= lane ? lane - by : lane; }
 PK_INLINE uint pk_lane_above(uint lane, uint by) { return by < SUB_GROUP_SIZE - lane ? lane + by : lane; }

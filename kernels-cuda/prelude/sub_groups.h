@@ -6,11 +6,13 @@
 template <class T> PK_INLINE T sub_group_shuffle(T x, uint) { return x; }
 template <class T> PK_INLINE T sub_group_shuffle_xor(T x, uint) { return x; }
 PK_INLINE uint sub_group_ballot(bool test) { return test; }
+#define sub_group_barrier(flags) ((void)0)
 #else
 #define SUB_GROUP_SIZE 32
 #define sub_group_shuffle(x, lane) __shfl_sync(~0u, x, lane)
 #define sub_group_shuffle_xor(x, mask) __shfl_xor_sync(~0u, x, mask)
 #define sub_group_ballot(test) __ballot_sync(~0u, bool(test))
+#define sub_group_barrier(flags) __syncwarp()
 #endif
 
 #define get_sub_group_id() (get_local_linear_id() / SUB_GROUP_SIZE)

@@ -7,4 +7,4 @@ mod writes;
 
 pub(crate) use self::interface::interface;
 pub(crate) use self::reach::Reach;
-pub(crate) use self::sub_groups::{exchanges_lanes, fits_rows};
+pub(crate) use self::sub_groups::{ACROSS_LANES, exchanges_lanes, fits_rows};

@@ -6,12 +6,14 @@
 use crate::Session;
 use crate::ir::{ExprKind, Function, Node, Program};
 
-/// Whether it shuffles or votes.
+/// The functions of the library in which the lanes of a sub-group meet.
+pub(crate) const ACROSS_LANES: [&str; 5] =
+    ["pk_shuffle", "pk_shuffle_xor", "pk_ballot", "pk_agree", "pk_meet_lanes"];
+
+/// Whether it calls any of those.
 pub(crate) fn exchanges_lanes(program: &Program, session: &Session) -> bool {
-    functions(program).any(|it| {
-        it.is_built_in
-            && matches!(session.names.text(it.name), "pk_shuffle" | "pk_shuffle_xor" | "pk_ballot")
-    })
+    functions(program)
+        .any(|it| it.is_built_in && ACROSS_LANES.contains(&session.names.text(it.name)))
 }
 
 /// Whether each kernel has groups in which the two agree.

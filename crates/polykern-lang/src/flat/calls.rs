@@ -6,6 +6,7 @@ use polykern_core::Problem;
 use super::lowering::{Binding, Frame, Lowered, Lowering, Operand};
 use super::places::Place;
 use super::{Call, ExprId, Identity, Role, StepKind};
+use crate::analyse::ACROSS_LANES;
 use crate::ir::{Expr, ExprKind, Function, Id, Program, Type};
 use crate::symbol::sym;
 
@@ -76,11 +77,7 @@ impl Lowering<'_> {
         Some(match (name, name.rsplit_once('_').unwrap_or_default()) {
             ("barrier", _) => Role::Barrier,
             ("work_group_broadcast", _) => Role::Broadcast,
-            ("pk_shuffle" | "pk_shuffle_xor" | "pk_ballot", _)
-                if self.target.sub_group_size() > 1 =>
-            {
-                Role::Shuffle
-            }
+            _ if ACROSS_LANES.contains(&name) && self.target.sub_group_size() > 1 => Role::Shuffle,
             ("pk_atomic_load", _) => Role::Atomic,
             (_, ("atomic", operation)) if ATOMICS.contains(&operation) => Role::Atomic,
             (_, (start, "add" | "any")) if start.starts_with("work_group") => {

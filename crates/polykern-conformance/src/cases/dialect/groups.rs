@@ -101,10 +101,10 @@ fn shuffles_span_the_devices_sub_groups(t: &Fixture) -> Check {
     let has_any = t.info().language == Language::Cuda
         || [Capability::InlinePtx, Capability::SubGroups].into_iter().any(|it| t.info().has(it));
     let last = t.info().subgroup_size.filter(|_| has_any).unwrap_or(1) as u32 - 1;
-    let results = t.queue.zeros::<u64>(4 * 128)?;
+    let results = t.queue.zeros::<u64>(5 * 128)?;
     t.launch(&t.kernel(&LANES, "pass_round")?, Grid::groups(2, 64), args![&results])?;
     let sources = (0..128u32).flat_map(|i| {
-        [i | last, i ^ last, i.saturating_sub(1).max(i & !last), (i + 1).min(i | last)]
+        [i | last, i ^ last, i.saturating_sub(1).max(i & !last), (i + 1).min(i | last), i & !last]
     });
     equal_items(&t.queue.download(&results)?, sources.map(|i| u64::from(i) << 32 | u64::from(!i)))
 }
