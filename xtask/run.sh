@@ -62,6 +62,7 @@ all)
     for folder in tests examples benches; do each $folder; done
     # Only a GPU host has a device that is large enough.
     each tests qrng.qrng --ignored
+    each tests algo.algo --ignored alone::more_than
     ;;
 tests | examples | benches) each "$@" ;;
 sanitize)

@@ -20,6 +20,11 @@ const INTEL: Wheels = Wheels {
 
 /// A package, a test binary of it, and parts of the names of tests that suit a simulator.
 const SIMULATED_TESTS: &[(&str, &str, &str)] = &[
+    (
+        "polykern-algo",
+        "algo",
+        "--include-ignored thorough::of_u32 thorough::maps thorough::lines segments_are",
+    ),
     ("polykern-bench", "smoke", "every_benchmark"),
     (
         "polykern-qrng",
@@ -61,6 +66,8 @@ pub(crate) fn check_oclgrind(workspace: &Workspace) -> Result<()> {
     let driver =
         Driver::new(workspace, "oclgrind", &library.context("found no liboclgrind-rt-icd.so")?)?;
     let _races = sh.push_env("OCLGRIND_DATA_RACES", "1");
+    // A sort keeps counters for each sub-group, and its sub-groups have one work item.
+    let _room = sh.push_env("OCLGRIND_LOCAL_MEM_SIZE", "1048576");
 
     // It tells only on stderr, so first see that it does: of one element too far, and of a race.
     let (cli, wrong) = (&driver.cli, scratch.join("wrong.pk"));

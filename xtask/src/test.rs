@@ -17,6 +17,7 @@ const SLOW_CHECKS: &[(&str, Check)] = &[
     ("real kernels from Debian", crate::real_kernels::check),
     ("random programs", |workspace| ignored(workspace, "random_programs", "many_seeds")),
     ("hostile kernels", hostile_kernels),
+    ("the algorithms on every type", algorithms),
     ("piglit's tests in safe forms", |workspace| {
         let _checking = workspace.sh.push_env("POLYKERN_CHECK", "1");
         crate::piglit::check_all(workspace)
@@ -39,6 +40,7 @@ const SLOW_CHECKS: &[(&str, Check)] = &[
 /// Slow checks that need what no task can install, and so run only when `--slow` names them.
 const ON_REQUEST: &[(&str, Check)] = &[
     ("outputs of 17 GiB", |workspace| ignored(workspace, "qrng", "more_than_2_to_the_32")),
+    ("algorithms past 4 GiB", |workspace| ignored(workspace, "algo", "alone::more_than")),
     ("OpenSubdiv's shapes", |workspace| ignored(workspace, "subdiv", "shapes::")),
     ("OpenSubdiv's program", |workspace| ignored(workspace, "subdiv", "match_opensubdiv")),
 ];
@@ -92,8 +94,14 @@ fn largest_inputs(workspace: &Workspace) -> Result<()> {
     ["manifest", "subdiv"].into_iter().try_for_each(|test| ignored(workspace, test, "large_"))
 }
 
+fn algorithms(workspace: &Workspace) -> Result<()> {
+    ["thorough", "alone::scratch"].into_iter().try_for_each(|it| ignored(workspace, "algo", it))
+}
+
 fn hostile_kernels(Workspace { sh, .. }: &Workspace) -> Result<()> {
-    crate::models::run_some(|| cmd!(sh, "cargo test --workspace --lib -- --ignored no_proof_hides"))?;
+    crate::models::run_some(|| {
+        cmd!(sh, "cargo test --workspace --lib -- --ignored no_proof_hides")
+    })?;
     let on_devices = cmd!(sh, "cargo run --bin=polykern -- conformance hostile/ --device all");
     Ok(on_devices.env("POLYKERN_HOSTILE_KERNELS", "100").run()?)
 }

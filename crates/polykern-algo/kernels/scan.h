@@ -1,0 +1,121 @@
+// A scan, whose includer says what goes in and what becomes of each result:
+//
+//   Total, nothing(), combine(x, y)    what is scanned
+//   Views, VIEW_PARAMETERS, GIVEN_VIEWS
+//   load(views, i)
+//   store(views, i, total)             `total` takes in the element itself if IS_INCLUSIVE
+//   finish(views, total)               once, with the total of all
+//
+// The order is the same on every device. RUN elements make a run, SIDE runs a row and SIDE rows a
+// tile. Each is folded from the left. A result is (tiles before + (rows before + runs before)) +
+// elements before.
+
+#define RUNS (SIDE * SIDE)
+#define TILE (RUNS * RUN)
+
+#include "chain.h"
+
+#if ITEMS == 1
+
+INLINE Total walk_run(Views views, ulong first, uint len, Total before, bool writes) {
+    Total run = nothing();
+    for (uint k = 0; k < len; k++) {
+        Total next = combine(run, load(views, first + k));
+        if (writes) store(views, first + k, combine(before, IS_INCLUSIVE ? next : run));
+        run = next;
+    }
+    return run;
+}
+
+INLINE Total walk_tile(Views views, ulong first, uint len, Total tiles_before, bool writes) {
+    if (IS_EXACT) return walk_run(views, first, len, tiles_before, writes);
+    Total rows = nothing();
+    for (uint start = 0; start < len;) {
+        Total runs = nothing();
+        for (uint k = 0; k < SIDE && start < len; k++, start += RUN) {
+            Total before = combine(tiles_before, combine(rows, runs));
+            runs = combine(runs, start + RUN <= len ? walk_run(views, first + start, RUN, before, writes)
+                                                    : walk_run(views, first + start, len - start, before, writes));
+        }
+        rows = combine(rows, runs);
+    }
+    return rows;
+}
+
+KERNEL GROUP_SIZE(1, 1, 1) void scan(VIEW_PARAMETERS, LINK_PARAMETERS) {
+    Views views = GIVEN_VIEWS;
+    Links links = GIVEN_LINKS;
+    uint tile = get_group_id(0);
+    ulong first = (ulong)tile * TILE;
+    uint len = (uint)min(n - first, (ulong)TILE);
+    if (!links.writes) {
+        links.totals[tile] = walk_tile(views, first, len, nothing(), false);
+        return;
+    }
+    Total before = tile > 0 ? links.totals[tile - 1] : nothing();
+    Total own = walk_tile(views, first, len, before, true);
+    if (ends_chain(links, tile)) finish(views, combine(before, own));
+}
+
+#else
+
+// An odd stride keeps the rows in different banks, as an odd RUN does the runs.
+#define ROW_STRIDE (SIDE + 1)
+
+// Replaces each by the total of those before it.
+INLINE Total scan_side(LOCAL_PTR Total* totals) {
+    Total running = nothing();
+    UNROLL for (uint k = 0; k < SIDE; k++) {
+        Total next = combine(running, totals[k]);
+        totals[k] = running;
+        running = next;
+    }
+    return running;
+}
+
+KERNEL GROUPS_OF(ITEMS, RESIDENT) void scan(VIEW_PARAMETERS, LINK_PARAMETERS) {
+    LOCAL Total staged[TILE], runs[SIDE * ROW_STRIDE], rows[SIDE];
+    LOCAL Chain chain;
+    Views views = GIVEN_VIEWS;
+    Links links = GIVEN_LINKS;
+    uint id = get_local_id(0), tile = take_tile(links, &chain);
+    ulong first = (ulong)tile * TILE + id;
+    uint len = (uint)min(n - (ulong)tile * TILE, (ulong)TILE);
+
+    // Neighbours move neighbouring elements, and local memory deals those out as runs.
+    if (len == TILE) {
+        Total loaded[RUN];
+        UNROLL for (uint k = 0; k < RUN; k++) loaded[k] = load(views, first + k * RUNS);
+        UNROLL for (uint k = 0; k < RUN; k++) staged[id + k * RUNS] = loaded[k];
+    } else {
+        UNROLL for (uint k = 0; k < RUN; k++) staged[id + k * RUNS] = id + k * RUNS < len ? load(views, first + k * RUNS) : nothing();
+    }
+    BARRIER;
+
+    uint row = id / SIDE, place = row * ROW_STRIDE + id % SIDE;
+    Total run = nothing();
+    UNROLL for (uint k = 0; k < RUN; k++) run = combine(run, staged[id * RUN + k]);
+    runs[place] = run;
+    BARRIER;
+    if (id < SIDE) rows[id] = scan_side(runs + id * ROW_STRIDE);
+    BARRIER;
+    Total own = IS_LEADER ? scan_side(rows) : nothing();
+    Total tiles_before = total_before(links, &chain, own);
+    if (ends_chain(links, tile)) finish(views, combine(tiles_before, own));
+
+    Total before = combine(tiles_before, combine(rows[row], runs[place]));
+    run = nothing();
+    UNROLL for (uint k = 0; k < RUN; k++) {
+        Total next = combine(run, staged[id * RUN + k]);
+        staged[id * RUN + k] = combine(before, IS_INCLUSIVE ? next : run);
+        run = next;
+    }
+    BARRIER;
+    if (links.writes && len == TILE) {
+        UNROLL for (uint k = 0; k < RUN; k++) store(views, first + k * RUNS, staged[id + k * RUNS]);
+    } else if (links.writes) {
+        for (uint k = id; k < len; k += RUNS) store(views, first - id + k, staged[k]);
+    }
+}
+
+#endif
