@@ -13,6 +13,10 @@ pub type Register = u32;
 /// A place in a kernel's instructions.
 pub type Label = u32;
 
+/// The numbers from one element of a [column](Input::Column) to its next: one for each work item that
+/// can run at once, and a few that keep the elements in different sets of a cache.
+pub const COLUMN_STRIDE: usize = 1024 + 16;
+
 /// The code of a module.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Code {
@@ -48,6 +52,8 @@ pub struct Routine {
     pub local_bytes: usize,
     /// The bytes of one work item's arrays.
     pub private_bytes: usize,
+    /// The same of its columns.
+    pub column_bytes: usize,
 }
 
 /// A buffer or a variable, as messages speak of it.
@@ -79,6 +85,9 @@ pub enum Input {
     Local(usize),
     /// The address of a byte of the work item's private memory.
     Private(usize),
+    /// The address of a private array whose numbers all have one size. Each lies beside those of the
+    /// other work items, so that they can all load the same element in one go.
+    Column { offset: usize, size: usize },
     /// The address of a static.
     Static(usize),
     /// Along a side, as a 64-bit integer.
@@ -156,6 +165,8 @@ pub enum Operation {
     Print(Vec<u8>, Vec<Number>),
     /// The group meets.
     Barrier,
+    /// The sub-group does.
+    SubGroupBarrier,
     /// Accesses before it come before those after it, for other groups too.
     Fence,
     /// To a label further on.

@@ -11,7 +11,6 @@ use crate::device::HostDevice;
 use crate::lanes::instruction_set;
 use crate::layout::SUB_GROUP;
 use crate::memory::physical_memory;
-use crate::module::LOCAL_MEMORY;
 use crate::register::{BLOCK, BLOCKS};
 
 const MOST_THREADS: usize = 1024;
@@ -53,7 +52,7 @@ impl HostBackend {
         (info.compute_units, info.subgroup_size) = (threads.unwrap_or(cores), size.or(Some(1)));
         info.memory = physical_memory();
         info.max_allocation = info.memory.min(isize::MAX as u64 / 2);
-        (info.local_memory, info.constant_memory) = (LOCAL_MEMORY, info.max_allocation);
+        (info.local_memory, info.constant_memory) = (256 << 10, info.max_allocation);
         (info.max_group_size, info.max_group_extent) = (BLOCK * BLOCKS, [BLOCK * BLOCKS; 3]);
         info.max_groups = [i32::MAX as usize; 3];
         (info.view_alignment, info.widest_access, info.max_fill_pattern) = (1, 8, 128);

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use polykern_core::machine::{Format, Input};
+use polykern_core::machine::{COLUMN_STRIDE, Format, Input};
 use polykern_core::{ArgValue, ErrorKind, Result, bail, downcast, error};
 
 use crate::device::Cores;
@@ -97,6 +97,7 @@ impl Launch {
                 self.number_at(start(argument), Format::U64)
             }
             Input::Local(offset) | Input::Private(offset) => offset as u64,
+            Input::Column { offset, .. } => (offset * COLUMN_STRIDE) as u64,
             Input::Static(index) => self.kernel.statics[index].start() as u64,
             Input::Query(..) => 0,
         }

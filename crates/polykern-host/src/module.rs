@@ -13,7 +13,6 @@ use crate::register::{BLOCK, BLOCKS};
 
 /// A binary starts with this. Its code is for one version alone.
 const MARK: &str = concat!("polykern-host ", env!("CARGO_PKG_VERSION"), "\n");
-pub(crate) const LOCAL_MEMORY: usize = 256 << 10;
 /// The private memory of a whole group, up to which it may have more than one work item.
 const MOST_PRIVATE_BYTES: usize = 256 << 20;
 
@@ -77,20 +76,14 @@ impl HostModule {
             self.interface.kernels[index].name.clone(),
             Plan::new(self.code.kernels[index].clone())?,
         );
-        if plan.local_bytes > LOCAL_MEMORY {
-            let bytes = plan.local_bytes;
-            bail!(
-                Compile,
-                "kernel `{name}` declares {bytes} bytes of local memory, over the limit of {LOCAL_MEMORY}"
-            );
-        }
         let required = self.interface.kernels[index].required_group_size;
         let most =
             required.map_or(usize::MAX, |sides| sides.into_iter().fold(1, usize::saturating_mul));
         let mut limits = KernelLimits::default();
         limits.max_group_size =
             (MOST_PRIVATE_BYTES / plan.private_bytes.max(1)).min(most).clamp(1, BLOCK * BLOCKS);
-        (limits.local_memory, limits.private_memory) = (plan.local_bytes, plan.private_bytes);
+        (limits.local_memory, limits.private_memory) =
+            (plan.local_bytes, plan.private_bytes + plan.column_bytes);
         (limits.preferred_multiple, limits.takes_offset) = (BLOCK, true);
         Ok(HostKernel(Arc::new(Loaded { name, plan, statics: self.statics.clone(), limits })))
     }

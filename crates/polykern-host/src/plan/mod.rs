@@ -36,6 +36,7 @@ pub(crate) struct Plan {
     pub(crate) places: Vec<Place>,
     pub(crate) local_bytes: usize,
     pub(crate) private_bytes: usize,
+    pub(crate) column_bytes: usize,
 }
 
 /// What limits which work items can run together.
@@ -88,10 +89,21 @@ impl Plan {
             step.kept_until = kept_until[at].map_or(0, |label| positions[label]);
             steps.push(step);
         }
-        let Routine { inputs, memories, places, local_bytes, private_bytes, .. } = routine;
+        let Routine { inputs, memories, places, local_bytes, private_bytes, column_bytes, .. } =
+            routine;
         let (slots, inputs) =
             (FIRST_FREE + slot_count, inputs.into_iter().map(|it| it.1).collect());
-        Ok(Self { steps, slots, inputs, habits, memories, places, local_bytes, private_bytes })
+        Ok(Self {
+            steps,
+            slots,
+            inputs,
+            habits,
+            memories,
+            places,
+            local_bytes,
+            private_bytes,
+            column_bytes,
+        })
     }
 }
 
@@ -107,7 +119,9 @@ impl Habits {
                 }
                 Operation::Label(label) => _ = loops.pop_if(|start| start == label),
                 Operation::Barrier | Operation::Any => habits.cooperates = true,
-                Operation::Ballot | Operation::Shuffle { .. } => habits.has_sub_groups = true,
+                Operation::Ballot | Operation::Shuffle { .. } | Operation::SubGroupBarrier => {
+                    habits.has_sub_groups = true
+                }
                 _ if loops.is_empty() || result.is_none() => {}
                 Operation::Load(access) => {
                     habits.may_wait |= access.is_volatile && !access.is_local

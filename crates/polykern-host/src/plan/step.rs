@@ -56,6 +56,7 @@ pub(crate) enum Action {
     ImageFact(Fact),
     Print(Box<(Vec<u8>, Vec<Number>)>),
     Barrier,
+    SubGroupBarrier,
     Fence,
     Jump(u32),
     Branch {
@@ -120,6 +121,7 @@ impl Step {
                 Action::Print((format.clone(), numbers.clone()).into())
             }
             Operation::Barrier => Action::Barrier,
+            Operation::SubGroupBarrier => Action::SubGroupBarrier,
             Operation::Fence => Action::Fence,
             Operation::Jump(_) | Operation::Repeat(_) => Action::Jump(to),
             Operation::Branch { test, outcome, .. } => Action::Branch { test, outcome, to },

@@ -12,7 +12,7 @@ use polykern_core::{Error, Problem, Related, Violation, WorkItem, error};
 use self::order::Order;
 use self::shadow::{Cell, Shadow, Trace};
 use crate::launch::Launch;
-use crate::layout::Layout;
+use crate::layout::{Layout, SUB_GROUP};
 use crate::mask::{Mask, Ones};
 use crate::register::BLOCK;
 
@@ -87,6 +87,10 @@ impl<'a> Watcher<'a> {
             let absent = self.order.now(absent.first(), self.partings[absent.first()], false);
             self.finding.get_or_insert(Finding::Divergence { barrier, absent });
         }
+    }
+
+    pub(crate) fn sub_group_barrier(&mut self, active: &Mask) {
+        self.order.sub_group_barrier(Ones(active.blocks).map(|block| BLOCK * block / SUB_GROUP));
     }
 
     pub(crate) fn fence(&mut self) {

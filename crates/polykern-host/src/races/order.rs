@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 
 use super::shadow::Trace;
+use crate::layout::SUB_GROUP;
+use crate::register::{BLOCK, BLOCKS};
 
 /// Groups run one after the other. Each has a clock, which barriers and fences advance.
 #[derive(Default)]
@@ -10,6 +12,7 @@ pub(super) struct Order {
     group: u32,
     time: u32,
     barrier: u32,
+    sub_group_barriers: [u32; BLOCK * BLOCKS / SUB_GROUP],
     fence: u32,
     /// Whether the group has made an atomic read, and so may have seen what another has published.
     has_acquired: bool,
@@ -25,6 +28,11 @@ impl Order {
     pub(super) fn barrier(&mut self) {
         self.time = self.time.saturating_add(1);
         self.barrier = self.time;
+    }
+
+    pub(super) fn sub_group_barrier(&mut self, sub_groups: impl Iterator<Item = usize>) {
+        self.time = self.time.saturating_add(1);
+        sub_groups.for_each(|it| self.sub_group_barriers[it] = self.time);
     }
 
     pub(super) fn fence(&mut self) {
@@ -44,7 +52,9 @@ impl Order {
     }
 
     pub(super) fn is_before(&self, earlier: &Trace, now: &Trace) -> bool {
-        earlier.group == now.group && (earlier.lane == now.lane || earlier.time < self.barrier)
+        let [sub_group, own] = [earlier, now].map(|it| usize::from(it.lane) / SUB_GROUP);
+        let met = self.barrier.max(if sub_group == own { self.sub_group_barriers[own] } else { 0 });
+        earlier.group == now.group && (earlier.lane == now.lane || earlier.time < met)
             || self.has_acquired
                 && self.published.get(&earlier.group).is_some_and(|&it| earlier.time < it)
     }

@@ -1,6 +1,6 @@
 //! Work items that part ways, and meet again.
 
-use polykern_core::machine::Operator;
+use polykern_core::machine::{Number, Operator};
 
 use super::Machine;
 use crate::lanes::with_vectors;
@@ -81,8 +81,17 @@ impl Machine<'_> {
     ) -> Option<u32> {
         let (a, b) = (self.register(step.operands[0]), self.register(step.operands[1]));
         let all_leave = if a.shape == Shape::Uniform && b.shape == Shape::Uniform {
-            self.each_lane(step, SPARE, step.operands);
-            (self.register(SPARE).affine.base != 0) == outcome
+            let (a, b) = (a.affine.base, b.affine.base);
+            outcome
+                == match (test, step.number) {
+                    // The tests of most loops.
+                    (Operator::Less, Number::I32) => (a as i32) < b as i32,
+                    (Operator::Less, Number::U32) => (a as u32) < b as u32,
+                    _ => {
+                        self.each_lane(step, SPARE, step.operands);
+                        self.register(SPARE).affine.base != 0
+                    }
+                }
         } else {
             self.divide(step, test, outcome, to)
         };

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use polykern_core::Result;
-use polykern_core::machine::{Input, Query};
+use polykern_core::machine::{COLUMN_STRIDE, Input, Query};
 
 use super::{Machine, Workspace};
 use crate::launch::Launch;
 use crate::layout::{Batch, Layout};
 use crate::mask::{LaneList, Mask};
+use crate::memory::ALIGNMENT;
 use crate::plan::Slot;
 use crate::register::{Affine, Register, Shape};
 
@@ -29,18 +30,21 @@ impl<'a> Machine<'a> {
             (&launch.kernel.plan, layout.lanes(), layout.item_index());
         // An odd count of cache lines keeps the registers in different sets of the cache.
         let stride = 8 * lanes + 3 * 64;
+        let columns = (plan.column_bytes * COLUMN_STRIDE).next_multiple_of(ALIGNMENT);
         let sizes = [
             (plan.slots as usize + MOST_IDS) * stride,
             layout.groups() * launch.local_bytes,
-            items.saturating_mul(plan.private_bytes),
+            items.saturating_mul(plan.private_bytes).saturating_add(columns),
         ];
         let (memory, [first, local_memory, private]) = Workspace::with_sizes(sizes)?;
         let local = layout
             .group_index()
             .times(launch.local_bytes as u64)
             .plus(Affine::uniform(local_memory as u64));
-        let private =
-            item_index.times(plan.private_bytes as u64).plus(Affine::uniform(private as u64));
+        let first_column = Affine::uniform(private as u64);
+        let private = item_index
+            .times(plan.private_bytes as u64)
+            .plus(Affine::uniform(private as u64 + columns as u64));
 
         let zero = Register {
             affine: Affine::default(),
@@ -56,6 +60,9 @@ impl<'a> Machine<'a> {
             register.set(match input {
                 Input::Local(_) | Input::LocalArgument(_) => local.plus(word),
                 Input::Private(_) => private.plus(word),
+                Input::Column { size, .. } => {
+                    item_index.times(size as u64).plus(first_column).plus(word)
+                }
                 Input::Query(query, side) => layout.answer(query, side, &Batch::default()),
                 _ => word,
             });

@@ -138,6 +138,9 @@ impl Machine<'_> {
                         watcher.barrier(step.place, &self.present, &self.active);
                     }
                 }
+                Action::SubGroupBarrier => {
+                    self.watcher.iter_mut().for_each(|it| it.sub_group_barrier(&self.active));
+                }
                 Action::Fence => {
                     fence(Ordering::SeqCst);
                     self.watcher.iter_mut().for_each(Watcher::fence);

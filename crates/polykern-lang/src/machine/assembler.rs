@@ -23,6 +23,8 @@ pub(super) struct Assembler<'a> {
     pub(super) routine: Routine,
     /// The address of each of the flat kernel's memories.
     pub(super) memories: Vec<Register>,
+    /// For each that is a column, the size of its numbers.
+    pub(super) columns: Vec<Option<u64>>,
     pub(super) span: Span,
     variables: FxHashMap<Id<Variable>, Value>,
     inputs: FxHashMap<Input, Register>,
@@ -48,6 +50,7 @@ impl<'a> Assembler<'a> {
             may_fuse,
             routine: Routine::default(),
             memories: Vec::new(),
+            columns: Vec::new(),
             span: program.functions[flat.kernel].span,
             variables: FxHashMap::default(),
             inputs: FxHashMap::default(),
@@ -217,8 +220,7 @@ impl<'a> Assembler<'a> {
             &StepKind::Clear(variable) => {
                 let ty = self.program.variables[variable].object.ty;
                 if let Some(at) = self.flat.memories.iter().position(|it| it.variable == variable) {
-                    let size = self.program.types.size(ty).unwrap_or(0) as usize;
-                    self.perform(Operation::Zero(size), Number::U64, &[self.memories[at]]);
+                    self.zero(at, self.program.types.size(ty).unwrap_or(0));
                     return Ok(());
                 }
                 (variable, self.extract(&[], 0, ty)?)

@@ -1,9 +1,11 @@
 //! Where variables lie, and the instructions that reach through pointers.
 
-use polykern_core::machine::{self, Input, Memory, Number, Operation, Operator, Register};
+use polykern_core::machine::{
+    self, COLUMN_STRIDE, Input, Memory, Number, Operation, Operator, Register,
+};
 
 use super::assembler::{Assembled, Assembler};
-use super::values::{Leaf, Value, format_of, in_lanes, number_of};
+use super::values::{Leaf, Value, format_of, in_lanes, number_of, vector};
 use crate::flat::{Access, Part};
 use crate::ir::{Expr, Id, Scalar, Space};
 
@@ -14,11 +16,13 @@ pub(super) struct Address {
     /// That of the index.
     pub(super) number: Number,
     access: machine::Access,
+    /// What offsets in the variable are multiplied by.
+    spread: u64,
 }
 
 impl Address {
     pub(super) fn of(self, leaf: Leaf) -> machine::Access {
-        let offset = self.access.offset.wrapping_add(leaf.offset);
+        let offset = self.access.offset.wrapping_add(leaf.offset * self.spread);
         machine::Access { format: format_of(leaf.scalar), offset, ..self.access }
     }
 }
@@ -34,7 +38,8 @@ fn selected(value: Value, path: &[Part]) -> Value {
 impl Assembler<'_> {
     pub(super) fn place_memories(&mut self) -> Assembled {
         let (types, mut private_align) = (&self.program.types, 1);
-        for memory in &self.flat.memories {
+        self.columns = self.find_columns();
+        for (memory, column) in self.flat.memories.iter().zip(self.columns.clone()) {
             let variable = &self.program.variables[memory.variable];
             let size = types.size(variable.object.ty).unwrap_or(0) as usize;
             let align = variable.align.unwrap_or(types.align(variable.object.ty)) as usize;
@@ -42,18 +47,22 @@ impl Assembler<'_> {
                 *end = end.next_multiple_of(align) + size;
                 *end - size
             };
-            let start = match memory.argument.filter(|_| memory.is_passed) {
-                Some(argument) => self.object(argument),
-                None if variable.is_static => Input::Static(self.static_of(memory.variable)?),
-                None if memory.space == Space::Local => {
+            let start = match (memory.argument.filter(|_| memory.is_passed), column) {
+                (Some(argument), _) => self.object(argument),
+                (_, Some(size)) => Input::Column {
+                    offset: append(&mut self.routine.column_bytes),
+                    size: size as usize,
+                },
+                _ if variable.is_static => Input::Static(self.static_of(memory.variable)?),
+                _ if memory.space == Space::Local => {
                     Input::Local(append(&mut self.routine.local_bytes))
                 }
-                None => {
+                _ => {
                     private_align = private_align.max(align);
                     Input::Private(append(&mut self.routine.private_bytes))
                 }
             };
-            if !matches!(start, Input::Private(_)) {
+            if !matches!(start, Input::Private(_) | Input::Column { .. }) {
                 let name = self.session.names.text(variable.name).to_owned();
                 let (place, element_size) =
                     (self.place_of(variable.span), memory.element_size(types) as usize);
@@ -69,13 +78,13 @@ impl Assembler<'_> {
     fn at(&mut self, base: Register) -> Address {
         let (format, is_local, is_volatile) = (machine::Format::U8, false, false);
         let access = machine::Access { format, scale: 0, offset: 0, is_local, is_volatile };
-        Address { operands: [base, self.constant(0)], number: Number::U32, access }
+        Address { operands: [base, self.constant(0)], number: Number::U32, access, spread: 1 }
     }
 
     /// The base with the index added.
     fn indexed(
         &mut self,
-        Address { operands: [base, index], number, access }: Address,
+        Address { operands: [base, index], number, access, .. }: Address,
     ) -> Register {
         if access.scale == 0 {
             return base;
@@ -91,12 +100,16 @@ impl Assembler<'_> {
             origin => (self.memories[origin as usize - 1], Some((offset, 1))),
         };
         let (mut address, extents) = (self.at(base), access.extents(&self.program.types));
-        address.access.offset = extents.iter().map(|it| it.start).sum();
+        if origin.is_some_and(|it| it > 0 && self.columns[it as usize - 1].is_some()) {
+            address.spread = COLUMN_STRIDE as u64;
+        }
+        address.access.offset = extents.iter().map(|it| it.start * address.spread).sum();
         address.access.is_local = access.space == Space::Local;
         address.access.is_volatile = access.is_volatile;
         for (index, stride) in
             offset.into_iter().chain(extents.into_iter().flat_map(|it| it.indices))
         {
+            let stride = stride * address.spread;
             if let Some(bits) = self.program.bits_of(index) {
                 address.access.offset =
                     address.access.offset.wrapping_add(bits.wrapping_mul(stride));
@@ -141,6 +154,18 @@ impl Assembler<'_> {
         let (value, address) = (self.value(value)?, self.locate(access)?);
         self.store_at(address, &selected(value, &access.path));
         Ok(())
+    }
+
+    pub(super) fn zero(&mut self, memory: usize, bytes: u64) {
+        let (base, zero) = (self.memories[memory], self.constant(0));
+        let Some(size) = self.columns[memory] else {
+            return self.perform(Operation::Zero(bytes as usize), Number::U64, &[base]);
+        };
+        let address = Address { spread: COLUMN_STRIDE as u64, ..self.at(base) };
+        self.store_at(
+            address,
+            &vector(Scalar::integer(size, false), vec![zero; (bytes / size) as usize]),
+        );
     }
 
     pub(super) fn store_whole(&mut self, base: Register, value: &[Leaf]) {

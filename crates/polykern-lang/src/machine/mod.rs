@@ -2,6 +2,7 @@
 
 mod assembler;
 mod branches;
+mod columns;
 mod memory;
 mod natives;
 mod operators;

@@ -90,8 +90,9 @@ impl Assembler<'_> {
                 let shuffle = Operation::Shuffle { is_xor: name.contains("xor") };
                 vec![self.compute(shuffle, number, &all[1..])]
             }
-            _ if name.starts_with("mem_fence") => {
-                self.control(Operation::Fence);
+            _ if name.ends_with("MEM_FENCE)") => {
+                let is_fence = name.starts_with("mem_fence");
+                self.control(if is_fence { Operation::Fence } else { Operation::SubGroupBarrier });
                 Vec::new()
             }
             _ if name.contains("_image") => self.image_function(name, &values, scalar),
