@@ -3,7 +3,8 @@
 use polykern::Device;
 use polykern_bench::{Bench, Effort, Outcome};
 
-const BESIDE_A_DRIVER: [&str; 6] = ["launch", "graph", "allocate", "saxpy", "transfer", "pinned"];
+const BESIDE_A_DRIVER: [&str; 7] =
+    ["launch", "graph", "allocate", "saxpy", "transfer", "pinned", "stalls"];
 
 #[test]
 fn every_benchmark_gives_right_results() -> anyhow::Result<()> {

@@ -201,11 +201,13 @@ pub trait Device: Any + Debug + Send + Sync {
     }
 
     /// In the checking mode: calls `launch`, which enqueues one kernel and waits for it, and looks on.
+    /// If it `is_safe`, the program asked for a safe launch, whose work items may return ahead of a barrier.
     ///
     /// # Errors
     ///
     /// That of `launch`, and otherwise `OutOfBounds` for what the device saw the kernel do wrong.
-    fn watch(&self, launch: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+    fn watch(&self, is_safe: bool, launch: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        let _ = is_safe;
         launch()
     }
 

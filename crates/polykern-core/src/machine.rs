@@ -17,6 +17,9 @@ pub type Label = u32;
 /// can run at once, and a few that keep the elements in different sets of a cache.
 pub const COLUMN_STRIDE: usize = 1024 + 16;
 
+/// In a safe form, the flags with which a work item that has returned still comes to a barrier.
+pub const HAS_RETURNED: u32 = u32::MAX;
+
 /// The code of a module.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Code {
@@ -163,7 +166,7 @@ pub enum Operation {
     ImageFact(String),
     /// C's `printf`, with the type of each operand.
     Print(Vec<u8>, Vec<Number>),
-    /// The group meets.
+    /// The group meets. It takes OpenCL's flags.
     Barrier,
     /// The sub-group does.
     SubGroupBarrier,

@@ -1,6 +1,5 @@
 //! The open device.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use polykern_core::{
@@ -13,6 +12,7 @@ use crate::lock;
 use crate::memory::{Allocation, HostBuffer};
 use crate::module::HostModule;
 use crate::queue::HostQueue;
+use crate::races::Watch;
 
 #[derive(Debug)]
 pub(crate) struct HostDevice {
@@ -27,7 +27,7 @@ pub(crate) struct Cores {
     helpers: OnceLock<Option<ThreadPool>>,
     /// Why a launch could not be run.
     pub(crate) fault: OnceLock<Error>,
-    pub(crate) is_watching: AtomicBool,
+    pub(crate) watch: Mutex<Watch>,
     /// What a watched launch did wrong.
     pub(crate) finding: Mutex<Option<Error>>,
 }
@@ -83,10 +83,10 @@ impl Device for HostDevice {
         Ok(Box::new(Image::new(*image)?))
     }
 
-    fn watch(&self, launch: &mut dyn FnMut() -> Result<()>) -> Result<()> {
-        self.cores.is_watching.store(true, Ordering::Relaxed);
+    fn watch(&self, is_safe: bool, launch: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        *lock(&self.cores.watch) = if is_safe { Watch::Run } else { Watch::Launch };
         let outcome = launch();
-        self.cores.is_watching.store(false, Ordering::Relaxed);
+        *lock(&self.cores.watch) = Watch::Off;
         outcome.and(lock(&self.cores.finding).take().map_or(Ok(()), Err))
     }
 }

@@ -15,7 +15,7 @@ use crate::lock;
 use crate::memory::{ALIGNMENT, HostBuffer};
 use crate::module::{HostKernel, Loaded};
 use crate::progress::Progress;
-use crate::races::Watcher;
+use crate::races::{Watch, Watcher};
 use crate::run::Machine;
 
 #[derive(Debug)]
@@ -24,7 +24,7 @@ pub(crate) struct Launch {
     grid: Grid,
     /// One group's.
     pub(crate) local_bytes: usize,
-    is_watched: bool,
+    pub(crate) watch: Watch,
     /// Where each argument's bytes start, and then those bytes.
     arguments: Vec<u8>,
 }
@@ -42,7 +42,7 @@ impl Launch {
     /// Appends the arguments to `bytes`, so as to allocate nothing. [`run`](Self::run) gets them back.
     pub(crate) fn new(
         launch: &polykern_core::Launch<'_>,
-        is_watched: bool,
+        watch: Watch,
         bytes: &mut Vec<u8>,
     ) -> Result<Self> {
         let HostKernel(kernel) = downcast(launch.kernel)?;
@@ -71,7 +71,7 @@ impl Launch {
         }
         let grid =
             Grid { groups: launch.groups, group_size: launch.group_size, origin: launch.origin };
-        Ok(Self { kernel: kernel.clone(), grid, local_bytes, is_watched, arguments: Vec::new() })
+        Ok(Self { kernel: kernel.clone(), grid, local_bytes, watch, arguments: Vec::new() })
     }
 
     fn number_at(&self, start: usize, format: Format) -> u64 {
@@ -113,8 +113,9 @@ impl Launch {
         const SHORT: usize = 500;
 
         self.arguments = arguments.to_vec();
-        let (plan, threads) = (&self.kernel.plan, if self.is_watched { 1 } else { cores.threads });
-        let layout = Layout::new(plan, self.grid, self.local_bytes, threads, self.is_watched);
+        let is_watched = self.watch != Watch::Off;
+        let (plan, threads) = (&self.kernel.plan, if is_watched { 1 } else { cores.threads });
+        let layout = Layout::new(plan, self.grid, self.local_bytes, threads, is_watched);
         let batches = layout.batches();
         let is_short = !plan.habits.has_loops && plan.steps.len().saturating_mul(batches) < SHORT;
         let job = Arc::new(Job {
@@ -165,7 +166,7 @@ impl Job {
 
     unsafe fn run(&self, ranges: &mut dyn Iterator<Item = Range<usize>>) -> Result<()> {
         let mut machine = Machine::new(&self.launch, &self.layout)?;
-        if self.launch.is_watched {
+        if self.launch.watch != Watch::Off {
             machine.watcher =
                 Some(Watcher::new(&self.launch, &self.layout, machine.private_memory()));
         }

@@ -59,6 +59,10 @@ impl Mask {
         parts
     }
 
+    pub(crate) fn has(&self, lane: usize) -> bool {
+        self.lanes[lane / BLOCK] >> (lane % BLOCK) & 1 != 0
+    }
+
     /// The first lane of one that is not empty.
     pub(crate) fn first(&self) -> usize {
         let block = self.blocks.trailing_zeros() as usize;

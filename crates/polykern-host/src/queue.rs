@@ -1,7 +1,6 @@
 //! Queues, each with a thread that runs its commands in order, and their events.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
@@ -73,8 +72,7 @@ impl Task {
         let pixels = |image: &dyn Buffer| downcast(image).map(Image::address);
         let (from, to, size) = match *command {
             Command::Launch(ref launch) => {
-                return Launch::new(launch, cores.is_watching.load(Ordering::Relaxed), bytes)
-                    .map(Self::Launch);
+                return Launch::new(launch, *lock(&cores.watch), bytes).map(Self::Launch);
             }
             Command::Fill { buffer, offset, size, pattern } => {
                 bytes.extend(pattern);

@@ -14,6 +14,9 @@ use crate::{Figure, Goal, Outcome};
 const INCREMENT: &str = "KERNEL void increment(GLOBAL uint* x) { ++*x; }";
 
 pub(super) fn behind_a_kernel(bench: &Bench) -> Result<Vec<Outcome>> {
+    if bench.peer.is_none() {
+        return Ok(super::no_driver());
+    }
     let length = Duration::from_millis(bench.scaled(1000, 1) as u64);
     let rounds = rounds_lasting(bench, length)?;
     let runs = (0..bench.scaled(3, 1)).map(|_| run(bench, rounds)).collect::<Result<Vec<_>>>()?;

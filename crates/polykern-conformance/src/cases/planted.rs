@@ -17,23 +17,28 @@ pub(super) fn cases() -> Vec<Case> {
         let (code, comment) = text.split_once(" // ").filter(|it| !it.0.is_empty())?;
         let (kernel, fault) =
             comment.split_once(": ").or(Some((code.split(['(', ')']).nth(1)?, comment)))?;
-        Some(Case::new(name(kernel), move |t| planted(&t.separate()?, kernel, line, fault)))
+        Some(Case::new(name(kernel), move |t| planted(&unwatched(t)?, kernel, line, fault)))
     });
     let early = LEAVERS.iter().map(|&(kernel, expected)| {
         Case::new(name(&format!("early-{kernel}")), move |t| {
-            probe(&t.separate()?, kernel, expected)
+            probe(&unwatched(t)?, kernel, expected)
         })
     });
     let refusals = REFUSALS.iter().map(|&(kind, body, words)| {
         Case::new(name(&format!("refused-{kind}")), move |t| refusal(&t.separate()?, body, words))
     });
     let others = [
-        Case::new("planted/unwritten-memory", |t| unwritten(&t.separate()?)),
+        Case::new("planted/unwritten-memory", |t| unwritten(&unwatched(t)?)),
         Case::new("planted/too-much-local-memory", too_much_local_memory),
         Case::new("planted/large-private-array", |t| large_private_array(&t.separate()?)),
         Case::new("planted/image", |t| image(&t.separate()?)).needs(polykern::Capability::Images),
     ];
     planted.chain(early).chain(refusals).chain(others).collect()
+}
+
+/// For kernels that read the zeros of local memory, which the host's checking mode reports.
+fn unwatched(t: &Fixture) -> polykern::Result<Fixture> {
+    t.separate().inspect(|t| t.device.set_checking(false))
 }
 
 fn planted(t: &Fixture, name: &str, line: u32, fault: &str) -> Check {

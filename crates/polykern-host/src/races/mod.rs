@@ -16,6 +16,16 @@ use crate::layout::{Layout, SUB_GROUP};
 use crate::mask::{Mask, Ones};
 use crate::register::BLOCK;
 
+/// Whether a launch is watched, and by which rules.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Watch {
+    #[default]
+    Off,
+    Launch,
+    /// Work items may return ahead of a barrier.
+    Run,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
     Read,
@@ -72,19 +82,21 @@ impl<'a> Watcher<'a> {
     }
 
     pub(crate) fn part(&mut self, place: u32, leaving: &Mask, staying: &Mask) {
-        for block in Ones(if staying.blocks == 0 { 0 } else { leaving.blocks | staying.blocks }) {
+        // The first place is the kernel's own, which the branches of polykern's making have.
+        if staying.blocks == 0 || place == 0 {
+            return;
+        }
+        for block in Ones(leaving.blocks | staying.blocks) {
             let lanes = Ones((leaving.lanes[block] | staying.lanes[block]).into());
             lanes.for_each(|lane| self.partings[BLOCK * block + lane] = place);
         }
     }
 
-    pub(crate) fn barrier(&mut self, barrier: u32, present: &Mask, active: &Mask) {
+    /// `absent` is a lane that has not come.
+    pub(crate) fn barrier(&mut self, barrier: u32, absent: Option<usize>) {
         self.order.barrier();
-        let mut absent = Mask::EMPTY;
-        Ones(present.blocks)
-            .for_each(|block| absent.add(block, present.lanes[block] & !active.lanes[block]));
-        if absent.blocks != 0 {
-            let absent = self.order.now(absent.first(), self.partings[absent.first()], false);
+        if let Some(lane) = absent {
+            let absent = self.order.now(lane, self.partings[lane], false);
             self.finding.get_or_insert(Finding::Divergence { barrier, absent });
         }
     }

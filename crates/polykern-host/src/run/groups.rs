@@ -36,9 +36,7 @@ impl Machine<'_> {
     pub(super) fn any(&mut self, step: &Step, result: Slot) {
         let (votes, count) = (self.votes(step), self.layout.group_lanes / BLOCK);
         if count == 0 {
-            return self.fill(step, result, false, &mut |lane| {
-                (votes.lanes[lane / BLOCK] >> (lane % BLOCK) & 1).into()
-            });
+            return self.fill(step, result, false, &mut |lane| votes.has(lane).into());
         }
         self.fill_blocks(result, |block| {
             u32::from(votes.blocks >> (block / count * count) << (64 - count) != 0)

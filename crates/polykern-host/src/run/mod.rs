@@ -133,11 +133,8 @@ impl Machine<'_> {
                 Action::WriteImage => self.write_image(step),
                 Action::ImageFact(fact) => self.image_fact(step, fact, result),
                 Action::Print(ref print) => self.print(step, &print.0, &print.1),
-                Action::Barrier => {
-                    if let Some(watcher) = &mut self.watcher {
-                        watcher.barrier(step.place, &self.present, &self.active);
-                    }
-                }
+                Action::Barrier if self.watcher.is_some() => self.watch_barrier(step),
+                Action::Barrier => {}
                 Action::SubGroupBarrier => {
                     self.watcher.iter_mut().for_each(|it| it.sub_group_barrier(&self.active));
                 }

@@ -1,12 +1,23 @@
 //! Shows accesses to the watcher, in the checking mode.
 
-use polykern_core::machine::Access;
+use polykern_core::machine::{Access, HAS_RETURNED};
 
 use super::Machine;
 use crate::plan::Step;
-use crate::races::{Kind, Touch};
+use crate::races::{Kind, Touch, Watch};
 
 impl Machine<'_> {
+    #[cold]
+    pub(super) fn watch_barrier(&mut self, step: &Step) {
+        let (flags, may_return) = (self.words(step, 0), self.launch.watch == Watch::Run);
+        let is_absent = |&lane: &usize| {
+            !self.active.has(lane) || !may_return && flags.at(lane) as u32 == HAS_RETURNED
+        };
+        let absent =
+            (0..self.layout.lanes()).filter(|&lane| self.present.has(lane)).find(is_absent);
+        self.watcher.iter_mut().for_each(|watcher| watcher.barrier(step.place, absent));
+    }
+
     #[cold]
     pub(super) fn watch(&mut self, step: &Step, access: &Access, kind: Kind) {
         let values = (kind == Kind::Write).then(|| self.words(step, 2));

@@ -30,8 +30,9 @@ impl Assembler<'_> {
     pub(super) fn call(&mut self, call: &Call) -> Assembled<Value> {
         let Expr { ref kind, ty, .. } = self.program[call.expr];
         match (kind, &call.access) {
-            _ if call.role == Role::Barrier => {
-                self.control(Operation::Barrier);
+            (ExprKind::Call(_, arguments), _) if call.role == Role::Barrier => {
+                let flags = self.scalar(arguments[0])?;
+                self.perform(Operation::Barrier, Number::U32, &[flags]);
                 Ok(Vec::new())
             }
             (ExprKind::Call(function, arguments), Some(access)) => {

@@ -5,6 +5,7 @@
 //! memory the group votes on it, and whoever disagrees has a fault and leaves.
 
 use polykern_core::Problem;
+use polykern_core::machine::HAS_RETURNED;
 use rustc_hash::FxHashSet;
 
 use super::Securing;
@@ -253,7 +254,8 @@ impl Rewrite<'_, '_> {
         steps.extend(end.map(|end| Step { kind: StepKind::Label(end), span }));
         out.push(Step {
             kind: StepKind::If(self.securing.program.read(self.is_present), steps, Vec::new()),
-            span,
+            // It is no branch of the source's, to blame for a divergence.
+            span: if self.securing.target.is_machine { Span::default() } else { span },
         });
     }
 
@@ -381,9 +383,11 @@ impl Rewrite<'_, '_> {
     /// For a work item that has left, the arguments that change nothing.
     fn stand_in(&mut self, call: &mut Call, is_uniform: bool) {
         let (role, is_present) = (call.role, self.securing.program.read(self.is_present));
+        let is_machine = self.securing.target.is_machine;
         change_arguments(self.securing.program, call, |program, index, old| {
             let ty = program[old].ty;
             let other = match (index, role) {
+                (_, Role::Barrier) if is_machine => program.integer(HAS_RETURNED.into(), ty),
                 (_, Role::Barrier) => return program.zero(ty),
                 (0, Role::Combine(identity)) => identity_of(program, identity, ty),
                 (0, _) => program.zero(ty),

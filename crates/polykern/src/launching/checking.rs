@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use polykern_core::error;
 
-use super::{Arguments, Grid, Plan, Reach};
+use super::{Arguments, Grid, Mode, Plan, Reach};
 use crate::compiling::{Kernel, Parameter};
 use crate::devices::Queue;
 use crate::memory::{Buffer, GUARD_BYTE, Region};
@@ -27,7 +27,9 @@ impl Queue {
         let Arguments { kernel, bound } = arguments;
         if reached.is_empty() && !arguments.has_handles() {
             match Plan::new(kernel, grid, bound) {
-                Ok(plan) => return plan.map_or(Ok(()), |plan| self.run_plan(&plan, bound)),
+                Ok(plan) => {
+                    return plan.map_or(Ok(()), |plan| self.run_plan(&plan, Mode::Unchecked, bound));
+                }
                 Err(error) if error.kind() == ErrorKind::Argument => return Err(error),
                 Err(reason) => tracing::debug!("only guard zones check this launch: {reason}"),
             }
@@ -35,7 +37,7 @@ impl Queue {
         let parameters = kernel.parameters();
         let given = arguments.buffers().map(|(region, index)| (Some(&parameters[index]), region));
         let touched = given.chain(reached.iter().map(|reach| (None, reach.region)));
-        supervise(self, kernel, touched, unchecked)
+        supervise(self, kernel, Mode::Unchecked, touched, unchecked)
     }
 }
 
@@ -43,11 +45,13 @@ impl Queue {
 pub(super) fn supervise<'a>(
     queue: &Queue,
     kernel: &Kernel,
+    mode: Mode,
     touched: impl IntoIterator<Item = Touched<'a>>,
     launch: impl Fn() -> Result<()>,
 ) -> Result<()> {
     queue.device().schedule().suspecting(kernel.name(), || {
-        queue.device().call(|raw| raw.watch(&mut || launch().and_then(|()| queue.finish())))?;
+        let mut to_its_end = || launch().and_then(|()| queue.finish());
+        queue.device().call(|raw| raw.watch(mode == Mode::Safe, &mut to_its_end))?;
 
         // Every zone is painted again, so that the next kernel is not blamed for this one.
         let mut verdict = Ok(());

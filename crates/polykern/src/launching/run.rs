@@ -94,11 +94,12 @@ impl Queue {
 
     /// As [`run`](Self::run), for a kernel of this device with arguments that suit its signature.
     pub(crate) fn run_bound(&self, kernel: &Kernel, grid: Grid, bound: &[Bound<'_>]) -> Result<()> {
-        Plan::new(kernel, grid, bound)?.map_or(Ok(()), |plan| self.run_plan(&plan, bound))
+        Plan::new(kernel, grid, bound)?
+            .map_or(Ok(()), |plan| self.run_plan(&plan, Mode::Safe, bound))
     }
 
     /// `plan` was made for `bound`, on this device.
-    pub(super) fn run_plan(&self, plan: &Plan<'_>, bound: &[Bound<'_>]) -> Result<()> {
+    pub(super) fn run_plan(&self, plan: &Plan<'_>, mode: Mode, bound: &[Bound<'_>]) -> Result<()> {
         let (code, mut uses) = (&plan.form.code, PerArgument::new());
         Arguments { kernel: code, bound }.uses(&mut uses)?;
         let mailbox = self.mailbox_for(plan.form)?;
@@ -109,7 +110,7 @@ impl Queue {
         };
         match self.device().is_checking() {
             false => enqueue(),
-            true => super::supervise(self, code, [], enqueue),
+            true => super::supervise(self, code, mode, [], enqueue),
         }
     }
 

@@ -153,10 +153,18 @@ KERNEL(divergence_in_a_loop) {
     }
 }
 
+KERNEL(divergence_by_a_return) {
+    if (OWN >= 32) return; // !
+    scratch[OWN] = ID;
+    MEET; // !
+    x[ID] = scratch[31 - OWN];
+}
+
 KERNEL(divergence_by_memory) {
     if (y[ID] == 1) { // !
         MEET; // !
     }
+    x[ID] = 1;
 }
 
 KERNEL(unwritten_half_a_tile) {
@@ -198,13 +206,6 @@ KERNEL(right_private_array) {
     int own[4] = {ID};
     own[y[ID]] = 1;
     x[ID] = own[0];
-}
-
-KERNEL(right_return_ahead_of_a_barrier) {
-    if (OWN >= 32) return;
-    scratch[OWN] = ID;
-    MEET;
-    x[ID] = scratch[31 - OWN];
 }
 
 KERNEL(right_last_group_sums) {

@@ -74,3 +74,13 @@ fn only_the_checking_mode_looks() -> Result<()> {
     assert!(fault_of(&planted(false)?, "race_no_barrier")?.is_none());
     Ok(())
 }
+
+#[test]
+fn a_safe_launch_may_return_ahead_of_a_barrier() -> Result<()> {
+    let module = planted(true)?;
+    let (kernel, queue) = (module.kernel("divergence_by_a_return")?, module.device().queue());
+    let x = queue.zeros::<i32>(32)?;
+    queue.run(&kernel, Grid::groups(1, 64), args![&x, &x, Local::<i32>::new(32)])?;
+    assert_eq!(queue.download(&x)?, Vec::from_iter((0..32).rev()));
+    Ok(())
+}

@@ -58,8 +58,9 @@ fn compare(t: &Fixture, kernel: &Kernel, launch: &Launch, expected: &Outcome) ->
     );
     let (grid, out) =
         (Grid::groups(groups, group_size).offset(offset), whole.view(MARGIN..MARGIN + lens[0])?);
-    t.queue.run(kernel, grid, args![&out, &numbers, n as i32, m as u32, w as i32, far as i64])?;
-    let (outcome, counts) = (t.queue.finish(), t.queue.download(&whole)?);
+    let run =
+        t.queue.run(kernel, grid, args![&out, &numbers, n as i32, m as u32, w as i32, far as i64]);
+    let (outcome, counts) = (run.and_then(|()| t.queue.finish()), t.queue.download(&whole)?);
     equal_items(&[&counts[..MARGIN], &counts[MARGIN + lens[0]..]].concat(), [0; 2 * MARGIN])?;
     match outcome {
         Err(error) => {
