@@ -1,6 +1,6 @@
-//! The host device's start, and its use of the cores.
+//! The host device's kernels and its start, each beside an OpenCL driver for the CPU, and its use of the cores.
 //!
-//! `cargo bench -p polykern-bench --bench host`. `polykern bench kinds --device host` times its kernels.
+//! `cargo bench -p polykern-bench --bench host`.
 
 use std::process::Command;
 use std::time::Instant;
@@ -8,6 +8,7 @@ use std::{env, thread};
 
 use anyhow::{Result, ensure};
 use polykern::{Device, DeviceKind, Grid, HostBackend, Source, args};
+use polykern_bench::{Bench, Effort};
 
 const RUNS: usize = 5;
 
@@ -30,8 +31,11 @@ fn main() -> Result<()> {
     if env::args().any(|word| word == "--start") {
         return readme();
     }
-    cold_start()?;
-    scaling()
+    for outcome in Bench::new(&Device::open("host")?, Effort::Full)?.run("kinds")? {
+        println!("{outcome}\n");
+    }
+    scaling()?;
+    cold_start()
 }
 
 fn median(mut run: impl FnMut() -> Result<()>) -> Result<f64> {

@@ -27,7 +27,8 @@ pub(super) fn beside_opencl(bench: &Bench) -> Result<Vec<Outcome>> {
     let Some(peer) = opencl_twin(bench)? else {
         return Ok(vec![Outcome::skipped(WORK, "no other driver runs OpenCL C on this hardware")]);
     };
-    let (rounds, count) = (bench.scaled(11, 1), bench.scaled(10, 1));
+    let (rounds, count) =
+        (bench.scaled(11, 1), bench.scaled(if is_host(bench.device()) { 2 } else { 10 }, 1));
     let log_len = bench.workload_size();
     let modules = [workloads::compile(bench.device())?, workloads::compile(&peer)?];
     let (most_for_one, most_for_all) =

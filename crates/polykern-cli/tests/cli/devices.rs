@@ -12,7 +12,8 @@ fn lists_what_the_library_finds() {
     assert_eq!(text.matches(", the portable dialect\n").count(), listed.len(), "{text}");
     for (id, _) in devices() {
         let device = listed.iter().find(|device| device["id"] == id).unwrap();
-        assert_eq!(device["languages"], json!([device["backend"], "portable"]));
+        let own = if device["backend"] == "cuda" { "cuda" } else { "opencl" };
+        assert_eq!(device["languages"], json!([own, "portable"]));
         assert!(device["memory"].as_u64().unwrap() > 0);
         assert!(text.contains(&format!("{id}  {}\n", device["name"].as_str().unwrap())), "{text}");
     }

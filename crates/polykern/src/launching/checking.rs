@@ -28,7 +28,8 @@ impl Queue {
         if reached.is_empty() && !arguments.has_handles() {
             match Plan::new(kernel, grid, bound) {
                 Ok(plan) => {
-                    return plan.map_or(Ok(()), |plan| self.run_plan(&plan, Mode::Unchecked, bound));
+                    return plan
+                        .map_or(Ok(()), |plan| self.run_plan(&plan, Mode::Unchecked, bound));
                 }
                 Err(error) if error.kind() == ErrorKind::Argument => return Err(error),
                 Err(reason) => tracing::debug!("only guard zones check this launch: {reason}"),

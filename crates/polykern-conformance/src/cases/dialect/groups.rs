@@ -99,7 +99,9 @@ pub(super) fn cases() -> Vec<Case> {
 
 fn shuffles_span_the_devices_sub_groups(t: &Fixture) -> Check {
     let has_any = t.info().language == Language::Cuda
-        || [Capability::InlinePtx, Capability::SubGroups].into_iter().any(|it| t.info().has(it));
+        || [Capability::InlinePtx, Capability::SubGroups, Capability::MachineCode]
+            .into_iter()
+            .any(|it| t.info().has(it));
     let last = t.info().subgroup_size.filter(|_| has_any).unwrap_or(1) as u32 - 1;
     let results = t.queue.zeros::<u64>(5 * 128)?;
     t.launch(&t.kernel(&LANES, "pass_round")?, Grid::groups(2, 64), args![&results])?;
