@@ -80,6 +80,8 @@ pub enum Input {
     Constant(u64),
     /// A number at a byte of an argument.
     Value { argument: usize, offset: usize, format: Format },
+    /// The address of an argument's own bytes.
+    Bytes(usize),
     /// The address of an argument's buffer or image, or a sampler's `CLK_` bits.
     Object(usize),
     /// The address of an argument's local memory.

@@ -25,7 +25,7 @@ pub(crate) struct Launch {
     /// One group's.
     pub(crate) local_bytes: usize,
     pub(crate) watch: Watch,
-    /// Where each argument's bytes start, and then those bytes.
+    /// Where each argument's bytes start, and then those bytes, with an allocation's margins.
     arguments: Vec<u8>,
 }
 
@@ -76,7 +76,7 @@ impl Launch {
 
     fn number_at(&self, start: usize, format: Format) -> u64 {
         let mut word = [0; 8];
-        let bytes = self.arguments.iter().skip(start).take(format.size());
+        let bytes = self.arguments.iter().skip(ALIGNMENT + start).take(format.size());
         word.iter_mut().zip(bytes).for_each(|(to, from)| *to = *from);
         match (u64::from_le_bytes(word), format) {
             (word, Format::I8) => word as i8 as u64,
@@ -96,6 +96,7 @@ impl Launch {
             Input::Object(argument) | Input::LocalArgument(argument) => {
                 self.number_at(start(argument), Format::U64)
             }
+            Input::Bytes(argument) => self.arguments[ALIGNMENT + start(argument)..].as_ptr() as u64,
             Input::Local(offset) | Input::Private(offset) => offset as u64,
             Input::Column { offset, .. } => (offset * COLUMN_STRIDE) as u64,
             Input::Static(index) => self.kernel.statics[index].start() as u64,
@@ -112,7 +113,7 @@ impl Launch {
         /// Fewer steps than this, in all, take less time than waking a thread.
         const SHORT: usize = 500;
 
-        self.arguments = arguments.to_vec();
+        self.arguments = [&[0; ALIGNMENT], arguments, &[0; ALIGNMENT]].concat();
         let is_watched = self.watch != Watch::Off;
         let (plan, threads) = (&self.kernel.plan, if is_watched { 1 } else { cores.threads });
         let layout = Layout::new(plan, self.grid, self.local_bytes, threads, is_watched);

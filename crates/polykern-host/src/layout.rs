@@ -12,6 +12,7 @@ use crate::register::{Affine, BLOCK, BLOCKS, Point};
 
 /// The local memory, and likewise the private memory, up to which groups are batched.
 const USUAL_BYTES: usize = 128 << 10;
+const USUAL_REGISTER_BYTES: usize = 8 << 20;
 pub(crate) const SUB_GROUP: usize = 32;
 
 #[derive(Clone, Copy, Debug)]
@@ -84,6 +85,7 @@ impl Layout {
         let shared_out =
             if habits.has_loops { (all_lanes / threads).max(2 * BLOCK) } else { usize::MAX };
         let lanes = (BLOCK * BLOCKS).min(shared_out).min(USUAL_BYTES / plan.private_bytes.max(1));
+        let lanes = lanes.min(USUAL_REGISTER_BYTES / (8 * plan.slots as usize));
         let is_single = habits.may_wait
             || is_watched
             || habits.has_sub_groups && !group_lanes.is_multiple_of(SUB_GROUP);

@@ -2,7 +2,7 @@
 
 use polykern_core::Place;
 use polykern_core::machine::{Input, Instruction, Label, Number, Operation, Register, Routine};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::statics::Statics;
 use super::values::{Leaf, Value, format_of, in_lanes, number_of};
@@ -158,6 +158,11 @@ impl<'a> Assembler<'a> {
 
     fn take_arguments(&mut self) -> Assembled {
         for (argument, &parameter) in self.flat.parameters.iter().enumerate() {
+            let is_own = |it: &flat::Memory| it.argument == Some(argument) && !it.is_passed;
+            let own = self.flat.memories.iter().position(is_own);
+            if own.is_some_and(|memory| self.is_only_read(memory)) {
+                continue;
+            }
             let ty = self.program.variables[parameter].object.ty;
             let take = |(offset, scalar): (u64, Scalar)| {
                 let input = match ty {
@@ -173,8 +178,7 @@ impl<'a> Assembler<'a> {
             let leaf =
                 |(offset, scalar, input)| Leaf { offset, scalar, register: self.input(input) };
             let value = Vec::from_iter(inputs.into_iter().map(leaf));
-            let is_copy = |it: &flat::Memory| it.argument == Some(argument) && !it.is_passed;
-            if let Some(memory) = self.flat.memories.iter().position(is_copy) {
+            if let Some(memory) = own {
                 self.store_whole(self.memories[memory], &value);
             }
             self.variables.insert(parameter, value);
@@ -266,15 +270,18 @@ impl<'a> Assembler<'a> {
 
     fn assign(&mut self, variable: Id<Variable>, parts: &[Leaf]) -> Assembled {
         let own = self.variable(variable)?;
+        let is_alike = |(a, b): (&Leaf, &Leaf)| (a.offset, a.scalar) == (b.offset, b.scalar);
+        let is_whole = own.len() == parts.len() && own.iter().zip(parts).all(is_alike);
         // Later leaves cover earlier ones.
-        let layers = [&own[..], parts].concat();
-        let mut moves = Vec::<(Register, Number, Register)>::new();
-        for leaf in own.iter().filter(|leaf| parts.iter().any(|it| it.overlaps(leaf))) {
-            let (mut from, number) = (self.piece(&layers, *leaf), number_of(leaf.scalar));
+        let (layers, mut written, mut moves) = ([&own[..], parts].concat(), FxHashSet::default(), Vec::new());
+        for (at, leaf) in own.iter().enumerate().filter(|it| is_whole || parts.iter().any(|part| part.overlaps(it.1))) {
+            let number = number_of(leaf.scalar);
+            let mut from = if is_whole { parts[at].register } else { self.piece(&layers, *leaf) };
             // As in `v = v.yx`.
-            if moves.iter().any(|&(earlier, ..)| earlier == from) {
+            if written.contains(&from) {
                 from = self.compute(Operation::Move, number, &[from]);
             }
+            written.insert(leaf.register);
             moves.push((leaf.register, number, from));
         }
         for (to, number, from) in moves.into_iter().filter(|it| it.0 != it.2) {

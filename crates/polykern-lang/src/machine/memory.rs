@@ -6,7 +6,7 @@ use polykern_core::machine::{
 
 use super::assembler::{Assembled, Assembler};
 use super::values::{Leaf, Value, format_of, in_lanes, number_of, vector};
-use crate::flat::{Access, Part};
+use crate::flat::{Access, Part, StepKind, any_step};
 use crate::ir::{Expr, Id, Scalar, Space};
 
 /// `base + index * scale + offset`.
@@ -39,7 +39,7 @@ impl Assembler<'_> {
     pub(super) fn place_memories(&mut self) -> Assembled {
         let (types, mut private_align) = (&self.program.types, 1);
         self.columns = self.find_columns();
-        for (memory, column) in self.flat.memories.iter().zip(self.columns.clone()) {
+        for (index, memory) in self.flat.memories.iter().enumerate() {
             let variable = &self.program.variables[memory.variable];
             let size = types.size(variable.object.ty).unwrap_or(0) as usize;
             let align = variable.align.unwrap_or(types.align(variable.object.ty)) as usize;
@@ -47,8 +47,9 @@ impl Assembler<'_> {
                 *end = end.next_multiple_of(align) + size;
                 *end - size
             };
-            let start = match (memory.argument.filter(|_| memory.is_passed), column) {
-                (Some(argument), _) => self.object(argument),
+            let start = match (memory.argument, self.columns[index]) {
+                (Some(argument), _) if memory.is_passed => self.object(argument),
+                (Some(argument), _) if self.is_only_read(index) => Input::Bytes(argument),
                 (_, Some(size)) => Input::Column {
                     offset: append(&mut self.routine.column_bytes),
                     size: size as usize,
@@ -73,6 +74,12 @@ impl Assembler<'_> {
         }
         self.routine.private_bytes = self.routine.private_bytes.next_multiple_of(private_align);
         Ok(())
+    }
+
+    /// Whether nothing writes a memory or keeps its address, so that the work items can share it.
+    pub(super) fn is_only_read(&self, memory: usize) -> bool {
+        let is_in = |access: &Access| self.program.bits_of(access.pointer.origin) == Some(memory as u64 + 1);
+        !any_step(&self.flat.steps, |step| !matches!(step.kind, StepKind::Load(..)) && step.access().is_some_and(is_in))
     }
 
     fn at(&mut self, base: Register) -> Address {

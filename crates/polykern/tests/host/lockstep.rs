@@ -1,6 +1,6 @@
 //! Work items that run side by side get the results that each would get alone.
 
-use polykern::{Device, ErrorKind, Grid, HostBackend, Local, Result, Source, args};
+use polykern::{Bytes, Device, ErrorKind, Grid, HostBackend, Local, Result, Source, args};
 
 use crate::{kernel, open};
 
@@ -139,4 +139,34 @@ fn a_bad_setting_is_refused_by_name() {
             "{error}"
         );
     }
+}
+
+#[test]
+fn each_work_item_has_its_own_arrays() -> Result<()> {
+    let text = "typedef struct { uint at[3]; } Three;
+        CONSTANT uint table[] = {5, 6, 7};
+        CONSTANT uint* CONSTANT last = &table[2];
+        KERNEL void k(GLOBAL uint4* out, Three read, Three changed) {
+            uint id = get_global_id(0), plain[3] = {id};
+            struct { uchar small; uint large; } mixed[2] = {{1, 2}, {3, id}};
+            changed.at[id % 3] += id;
+            for (uint k = 1; k <= id % 3; k++) plain[k] = plain[k - 1] + k;
+            out[id] = (uint4)(read.at[id % 3], changed.at[1], plain[1] + plain[2], mixed[id & 1].large + LAST);
+        }";
+    let device = open(HostBackend::default());
+    let (queue, three) = (device.queue(), [10u32, 20, 30]);
+    for (last, is_safe) in [("*last", false), ("7", true)] {
+        let kernel = device.compile(&Source::portable("k.pk", text).define("LAST", last))?.kernel("k")?;
+        let (out, three) = (queue.zeros::<[u32; 4]>(3000)?, Bytes(bytemuck::bytes_of(&three)));
+        match is_safe {
+            true => queue.run(&kernel, Grid::exact(3000), args![&out, three, three])?,
+            // SAFETY: each work item has an element.
+            false => unsafe { queue.launch(&kernel, Grid::exact(3000), args![&out, three, three]) }?,
+        }
+        for (id, got) in (0..).zip(queue.download(&out)?) {
+            let (changed, plain) = [(20, 0), (20 + id, id + 1), (20, 2 * id + 4)][id as usize % 3];
+            assert_eq!(got, [10 + id % 3 * 10, changed, plain, [2, id][id as usize % 2] + 7]);
+        }
+    }
+    Ok(())
 }
