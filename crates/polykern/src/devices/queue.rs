@@ -1,4 +1,5 @@
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -29,6 +30,7 @@ pub struct Queue {
 }
 
 pub(super) struct QueueState {
+    id: u64,
     upload_ring: UploadRing,
     /// Made at the first launch that keeps a check.
     mailbox: OnceLock<Mailbox>,
@@ -51,6 +53,8 @@ impl QueueState {
         raw: Box<dyn backend::Queue>,
         ownership: Ownership,
     ) -> Arc<Self> {
+        static QUEUES: AtomicU64 = AtomicU64::new(0);
+
         let timeline = Timeline::new(&driver.schedule, raw, ownership == Ownership::Hidden);
         let closer = Closer(timeline.clone());
         let _closer: Box<dyn Send + Sync> = match ownership {
@@ -58,7 +62,8 @@ impl QueueState {
             Ownership::Imported => Box::new(closer),
         };
         let (upload_ring, mailbox) = Default::default();
-        Arc::new(Self { upload_ring, mailbox, timeline, _closer })
+        let id = QUEUES.fetch_add(1, Ordering::Relaxed);
+        Arc::new(Self { id, upload_ring, mailbox, timeline, _closer })
     }
 }
 
@@ -71,6 +76,11 @@ impl Queue {
     #[inline]
     pub fn device(&self) -> &Device {
         &self.device
+    }
+
+    /// A number that no other queue of the process has, or will have.
+    pub fn id(&self) -> u64 {
+        self.state.id
     }
 
     /// Starts the work so far, without waiting for it. Some drivers hold work back until then.
@@ -193,15 +203,6 @@ impl Drop for Timing<'_> {
         let _ = self.0.stop_timing();
     }
 }
-
-/// Two handles are equal if they are of one queue.
-impl PartialEq for Queue {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.state, &other.state)
-    }
-}
-
-impl Eq for Queue {}
 
 impl fmt::Debug for Queue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
