@@ -41,6 +41,9 @@ const SIMULATED_TESTS: &[(&str, &str, &str)] = &[
 /// The kernels of those packages that a macro makes, and so no search finds.
 const MACRO_KERNELS: [&str; 2] = ["of_probabilities", "of_integers"];
 
+/// Those that only NVIDIA's cards run, where compute-sanitizer sees them.
+const NVIDIA_KERNELS: [&str; 2] = ["count_digits", "move_tiles"];
+
 pub(crate) fn check_intel(workspace: &Workspace) -> Result<()> {
     ensure!(
         cfg!(all(target_os = "linux", target_arch = "x86_64")),
@@ -66,8 +69,6 @@ pub(crate) fn check_oclgrind(workspace: &Workspace) -> Result<()> {
     let driver =
         Driver::new(workspace, "oclgrind", &library.context("found no liboclgrind-rt-icd.so")?)?;
     let _races = sh.push_env("OCLGRIND_DATA_RACES", "1");
-    // A sort keeps counters for each sub-group, and its sub-groups have one work item.
-    let _room = sh.push_env("OCLGRIND_LOCAL_MEM_SIZE", "1048576");
 
     // It tells only on stderr, so first see that it does: of one element too far, and of a race.
     let (cli, wrong) = (&driver.cli, scratch.join("wrong.pk"));
@@ -125,6 +126,7 @@ fn shipped_kernels(Workspace { sh, .. }: &Workspace) -> Result<Vec<String>> {
             }));
         }
     }
+    names.retain(|name| !NVIDIA_KERNELS.contains(&name.as_str()));
     Ok(names)
 }
 

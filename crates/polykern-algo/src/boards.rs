@@ -7,13 +7,13 @@ use std::sync::{Mutex, PoisonError};
 
 use polykern::{Buffer, Queue, Result};
 
-/// So many queues keep theirs, and are kept alive by that.
+/// So many queues keep theirs.
 const MOST_QUEUES: usize = 16;
 /// A board is replaced long before its tags come round again, after 2^31 launches.
 const MOST_CALLS: u32 = 1 << 20;
 
 struct Board {
-    queue: Queue,
+    queue: u64,
     words: Buffer<u64>,
     calls: u32,
 }
@@ -27,7 +27,7 @@ impl Boards {
     pub(crate) fn get(&self, queue: &Queue, len: usize) -> Result<Buffer<u64>> {
         let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut boards = lock();
-        let own = boards.iter().rposition(|it| it.queue == *queue).map(|at| boards.remove(at));
+        let own = boards.iter().rposition(|it| it.queue == queue.id()).map(|at| boards.remove(at));
         let mut board = match own {
             Some(board) if board.words.len() >= len && board.calls < MOST_CALLS => board,
             _ => {
@@ -35,14 +35,15 @@ impl Boards {
                 drop(boards);
                 let words = queue.zeros(len.next_power_of_two().max(64))?;
                 boards = lock();
-                Board { queue: queue.clone(), words, calls: 0 }
+                Board { queue: queue.id(), words, calls: 0 }
             }
         };
         board.calls += 1;
         let words = board.words.clone();
         boards.push(board);
-        let _oldest = (boards.len() > MOST_QUEUES).then(|| boards.remove(0));
-        drop(boards);
+        if boards.len() > MOST_QUEUES {
+            boards.remove(0);
+        }
         Ok(words)
     }
 }

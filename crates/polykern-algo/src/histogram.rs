@@ -7,14 +7,9 @@ use polykern::{Argument, Buffer, Grid, Result};
 use crate::call::Call;
 use crate::element::{Class, Element};
 use crate::recipe::Recipe;
-use crate::tuning::GROUP;
+use crate::tuning::HistogramGrid;
 use crate::view::View;
 use crate::{Algorithms, Commands, Index, Number, Strategy};
-
-/// The counts that fit into a group's local memory.
-const LOCAL_SLOTS: usize = 8192;
-/// The bytes of samples that make one more group worth its clearing and adding up.
-const LEAST_SHARE: usize = 64 << 10;
 
 /// Bins of one width: see `histogram.pk`.
 struct Even<T> {
@@ -123,11 +118,13 @@ impl Call<'_> {
         counts.expect_apart([samples].into_iter().chain(edges))?;
 
         let slots = if size_of::<T>() == 1 { 256 } else { counts.len() };
-        let is_staged = slots <= LOCAL_SLOTS;
-        let items = strategy.items(if strategy == Strategy::SinglePass { 512 } else { GROUP });
-        let copies = 1u32 << (LOCAL_SLOTS / slots).clamp(1, items.min(32)).ilog2();
+        let HistogramGrid { groups, items } =
+            HistogramGrid::of(strategy, self.device().info(), samples.bytes.len());
+        let is_staged = slots <= HistogramGrid::LOCAL_SLOTS;
+        let copies = 1u32 << (HistogramGrid::LOCAL_SLOTS / slots).clamp(1, items.min(32)).ilog2();
         // Many bins take one group too long to clear.
-        let clears_counts = strategy == Strategy::SinglePass && counts.len() <= LOCAL_SLOTS;
+        let clears_counts =
+            strategy == Strategy::SinglePass && counts.len() <= HistogramGrid::LOCAL_SLOTS;
         let recipe = Recipe::new("histogram.pk")
             .typedef("Sample", samples.element)
             .typedef("Bits", Element::unsigned(size_of::<T>()))
@@ -136,13 +133,10 @@ impl Call<'_> {
             .constant("HAS_FLOAT_SAMPLES", T::CLASS == Class::Float)
             .constant("IS_STAGED", is_staged)
             .constant("CLEARS_COUNTS", clears_counts)
-            .constant("LOCAL_SLOTS", LOCAL_SLOTS)
+            .constant("LOCAL_SLOTS", HistogramGrid::LOCAL_SLOTS)
             .constant("ITEMS", items)
-            .constant("PACKS_IN_FLIGHT", 4);
+            .constant("PACKS_IN_FLIGHT", HistogramGrid::PACKS_IN_FLIGHT);
         let kernels = self.kernels(recipe)?;
-        let most = 3 * self.device().info().compute_units;
-        let groups =
-            samples.bytes.len().div_ceil(LEAST_SHARE).min(most).max(len.div_ceil(1 << 30)).max(1);
 
         let board =
             if clears_counts { self.board(1)? } else { self.clear(counts).map(|()| None)? };

@@ -7,7 +7,7 @@ use crate::element::Element;
 use crate::expression::{Operator, Role, Terms};
 use crate::recipe::Recipe;
 use crate::scan::Scan;
-use crate::tuning::{GROUP, reduction_rows, reduction_span};
+use crate::tuning::{GROUP, REDUCTION_ROWS, reduction_span, team_size};
 use crate::view::View;
 use crate::{Algorithms, Commands, Expr, Index, Input, Number, Op};
 
@@ -140,7 +140,7 @@ impl Call<'_> {
             .typedef("Result", result.element)
             .constant("FINDS_INDEX", finds_index)
             .constant("ITEMS", items)
-            .constant("ROWS_IN_FLIGHT", reduction_rows());
+            .constant("ROWS_IN_FLIGHT", REDUCTION_ROWS);
         let (kernels, span) = (self.kernels(recipe)?, reduction_span(terms.len()));
         let (groups, board) = (terms.len().div_ceil(span).max(1), self.board(0)?);
 
@@ -150,15 +150,15 @@ impl Call<'_> {
                 1 => result.allocation().clone(),
                 _ => self.scratch::<u8>(groups * total_size)?,
             };
-            let given = (span as u64, groups as u32);
+            let (span, count) = (span as u64, groups as u32);
             self.launch(
                 &kernels[0],
                 Grid::groups(groups, items),
-                &[terms, &given.0, result, &partials, &board],
+                &[terms, &span, result, &partials, &board],
             )?;
             match kernels.get(1).filter(|_| groups > 1) {
                 Some(last) => {
-                    self.launch(last, Grid::groups(1, items), &[&partials, &given.1, result])
+                    self.launch(last, Grid::groups(1, items), &[&partials, &count, result])
                 }
                 None => Ok(()),
             }
@@ -176,13 +176,7 @@ impl Call<'_> {
         offsets.expect_edges_of(results)?;
         results.expect_apart(terms.views().chain([offsets]))?;
         let (segments, len) = (results.len(), terms.len() as u64);
-        // It decides the order, so it depends only on the lengths.
-        let team: usize = match terms.len() / segments.max(1) {
-            0..8 => 1,
-            8..128 => 4,
-            128..4096 => 32,
-            _ => GROUP,
-        };
+        let team = team_size(terms.len() / segments.max(1));
         let recipe = Recipe::new("segments.pk")
             .term(terms.formula(Some(results.element)))
             .operator(operator)

@@ -1,11 +1,11 @@
 //! Scans, and the launches of every kernel whose tiles form a chain: see `chain.h`.
 
-use polykern::{Buffer, Grid, Pod, Result};
+use polykern::{Argument, Buffer, Grid, Null, Pod, Result};
 
 use crate::call::{Call, Pass};
 use crate::expression::{Operator, Terms};
 use crate::recipe::Recipe;
-use crate::tuning::{ScanTile, window};
+use crate::tuning::{BAND, ScanTile, scan_batch};
 use crate::view::View;
 use crate::{Algorithms, Commands, Expr, Input, Op};
 
@@ -100,8 +100,50 @@ impl Call<'_> {
         let tile = ScanTile::of(total_size);
         let recipe = recipe.constant("SIDE", tile.side).constant("RUN", tile.run);
         let (tiles, items) = (len.div_ceil(tile.len()), self.strategy().items(tile.items()));
+        let chain = Chain { tiles, items, total_size };
         // SAFETY: passed on to the caller.
-        unsafe { self.chain(recipe, Chain { tiles, items, total_size }, views) }
+        unsafe {
+            match items {
+                1 => self.scan_on_cores(recipe, chain, views),
+                _ => self.chain(recipe.constant("RESIDENT", tile.resident), chain, views),
+            }
+        }
+    }
+
+    /// As [`chain`](Self::chain), for `scan_serial.h`.
+    unsafe fn scan_on_cores(
+        &mut self,
+        recipe: Recipe,
+        chain: Chain,
+        views: &[&dyn Pass],
+    ) -> Result<()> {
+        let (tiles, batch) = (chain.tiles.max(1), scan_batch());
+        let kernels = self.kernels(
+            recipe.constant("ITEMS", 1usize).constant("BAND", BAND).constant("BATCH", batch),
+        )?;
+        let (batches, count) = (tiles.div_ceil(batch), tiles as u64);
+        let cores = (batches / 2).min(self.device().info().compute_units);
+        // SAFETY: there is a total for each tile, which is read only once its batch's state tells of it.
+        unsafe {
+            if cores < 2 {
+                let none: &dyn Argument = &Null;
+                return self.launch(
+                    &kernels[0],
+                    Grid::groups(1, 1),
+                    &[views, &[&count, &none, &none, &1u32]].concat(),
+                );
+            }
+            let (totals, states) =
+                (self.scratch::<u8>(tiles * chain.total_size)?, self.scratch::<u32>(2 + batches)?);
+            self.clear(&View::new("states", &states))?;
+            [0u32, 1].iter().try_for_each(|is_second| {
+                self.launch(
+                    &kernels[0],
+                    Grid::groups(cores, 1),
+                    &[views, &[&count, &totals, &states, is_second]].concat(),
+                )
+            })
+        }
     }
 
     /// Launches a recipe that includes `chain.h`.
@@ -116,12 +158,9 @@ impl Call<'_> {
         views: &[&dyn Pass],
     ) -> Result<()> {
         let Chain { tiles, items, total_size } = chain;
-        let recipe = recipe
-            .constant("ITEMS", items)
-            .constant("WINDOW", window(items))
-            .constant("RESIDENT", if total_size <= 4 { 6 } else { 2 });
+        let recipe = recipe.constant("ITEMS", items).constant("BAND", BAND);
         let (kernels, grid) = (self.kernels(recipe)?, Grid::groups(tiles.max(1), items));
-        let board = self.board(tiles * total_size.div_ceil(4))?;
+        let board = self.board((tiles + tiles.div_ceil(BAND)) * total_size.div_ceil(4))?;
 
         // SAFETY: the board, or the totals, have room for each tile. A tile reads only the totals of
         // those before it, which the first launch has written.

@@ -139,6 +139,7 @@ impl Call<'_> {
             .typedef("Element", element)
             .typedef("Index", count.element)
             .constant("RUN", tile.run)
+            .constant("RESIDENT", SelectTile::RESIDENT)
             .constant("ROUNDS", tile.rounds)
             .constant("STAGES_ELEMENTS", stages_elements)
             .constant("KEEPS_REST", rest.is_some())

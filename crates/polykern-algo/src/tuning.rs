@@ -1,4 +1,4 @@
-//! Which kernels suit a device, and the sizes that they work in.
+//! Which kernels suit a device, and the sizes that they work in. Those for NVIDIA's cards were measured on an H200.
 
 use polykern::{Capability, DeviceInfo, DeviceKind, Language};
 
@@ -17,9 +17,11 @@ pub enum Strategy {
 impl Strategy {
     pub(crate) fn best_for(device: &DeviceInfo) -> Self {
         let is_nvidia = device.language == Language::Cuda || device.has(Capability::InlinePtx);
+        let loops_over_items =
+            device.kind == DeviceKind::Cpu && !device.has(Capability::MachineCode);
         if is_nvidia {
             Self::SinglePass
-        } else if device.kind == DeviceKind::Cpu || device.max_group_size < GROUP {
+        } else if loops_over_items {
             Self::Serial
         } else {
             Self::MultiPass
@@ -37,30 +39,50 @@ pub(crate) const GROUP: usize = 256;
 
 /// The bytes of a group's main array. With its other ones, that is within the 32 KiB that every device has.
 const STAGE_BYTES: usize = 29 << 10;
+/// The same for the 48 KiB of NVIDIA's cards.
+const LARGE_STAGE_BYTES: usize = 44 << 10;
 
-/// The terms in each group of a reduction. It decides the order, so it depends on nothing else.
-pub(crate) fn reduction_span(len: usize) -> usize {
-    len.div_ceil(2048).max(1).next_multiple_of(1024 * reduction_rows())
-}
+// The sizes from here to `ScanTile` decide the order of float sums, so they depend on no device.
 
 /// The rows of 1,024 terms that a group of a reduction loads at once.
-pub(crate) fn reduction_rows() -> usize {
-    4
+pub(crate) const REDUCTION_ROWS: usize = 8;
+
+/// The terms in each group of a reduction.
+pub(crate) fn reduction_span(len: usize) -> usize {
+    len.div_ceil(512).max(1).next_multiple_of(1024 * REDUCTION_ROWS)
 }
 
-/// How a scan of totals of one size is cut up: see `scan.h`. It decides the order, so it depends on nothing else.
+/// The work items that share a segment.
+pub(crate) fn team_size(mean_len: usize) -> usize {
+    match mean_len {
+        0..8 => 1,
+        8..128 => 4,
+        128..4096 => 32,
+        _ => GROUP,
+    }
+}
+
+/// The tiles in a band: see `chain.h`.
+pub(crate) const BAND: usize = 32;
+
+/// How a scan of totals of one size is cut up: see `scan.h`.
 pub(crate) struct ScanTile {
     pub(crate) side: usize,
     pub(crate) run: usize,
+    /// The groups that a multiprocessor should hold.
+    pub(crate) resident: usize,
 }
 
 impl ScanTile {
     pub(crate) fn of(total_size: usize) -> Self {
         let side = if total_size <= 16 { 16 } else { 8 };
-        let bytes = if total_size <= 4 { STAGE_BYTES } else { STAGE_BYTES - 48 * total_size };
-        let most =
-            (bytes / total_size.max(4) / (side * side)).saturating_sub(usize::from(total_size > 4));
-        Self { side, run: (most.max(1) - 1) | 1 }
+        // The other arrays have a total for each run and two for each row, and those of the chain.
+        let totals = (31 << 10) / total_size.max(4) - (side * (side + 2) + 2 * BAND + 2);
+        Self {
+            side,
+            run: (totals / (side * side) - 1) | 1,
+            resident: if total_size <= 4 { 6 } else { 3 },
+        }
     }
 
     pub(crate) fn items(&self) -> usize {
@@ -72,9 +94,9 @@ impl ScanTile {
     }
 }
 
-/// How many tiles back a group of `items` looks at once.
-pub(crate) fn window(items: usize) -> usize {
-    items / 2.max(1)
+/// The tiles of a scan that a core keeps in its cache at a time.
+pub(crate) fn scan_batch() -> usize {
+    4
 }
 
 /// A group of a selection has `rounds` runs for each of its work items.
@@ -85,9 +107,12 @@ pub(crate) struct SelectTile {
 }
 
 impl SelectTile {
+    pub(crate) const RESIDENT: usize = 5;
+
     pub(crate) fn of(strategy: Strategy, staged_size: usize) -> Self {
-        let (items, most) = (strategy.items(GROUP), STAGE_BYTES / staged_size.max(4));
-        let run = (most / GROUP).min(14);
+        let bytes = if strategy == Strategy::SinglePass { LARGE_STAGE_BYTES } else { STAGE_BYTES };
+        let (items, most) = (strategy.items(GROUP), bytes / staged_size.max(4));
+        let run = most / GROUP / 2;
         Self { items, run, rounds: most / items / run }
     }
 
@@ -96,8 +121,30 @@ impl SelectTile {
     }
 }
 
+/// How a histogram's samples are shared out.
+pub(crate) struct HistogramGrid {
+    pub(crate) groups: usize,
+    pub(crate) items: usize,
+}
+
+impl HistogramGrid {
+    /// The counts that fit into a group's local memory.
+    pub(crate) const LOCAL_SLOTS: usize = 8192;
+    /// The loads of 16 bytes that a work item makes at once.
+    pub(crate) const PACKS_IN_FLIGHT: usize = 4;
+
+    pub(crate) fn of(strategy: Strategy, device: &DeviceInfo, bytes: usize) -> Self {
+        let (items, resident) = match strategy {
+            Strategy::SinglePass => (1024, 1),
+            _ => (strategy.items(GROUP), 4),
+        };
+        // A group's share is worth its clearing and adding up, and has fewer than 2^32 samples.
+        let groups = bytes.div_ceil(32 << 10).min(resident * device.compute_units);
+        Self { groups: groups.max(bytes.div_ceil(1 << 30)).max(1), items }
+    }
+}
+
 /// A group of a sort has `run` keys for each of its work items.
-#[derive(Clone, Copy)]
 pub(crate) struct SortTile {
     pub(crate) items: usize,
     pub(crate) run: usize,
@@ -106,17 +153,29 @@ pub(crate) struct SortTile {
 }
 
 impl SortTile {
-    /// Small tiles end sooner, while there are too few to fill the card.
-    pub(crate) fn of(len: usize, widest: usize, has_values: bool) -> Self {
+    /// The group that counts the digits.
+    pub(crate) const COUNTING: Self = Self { items: 512, run: 8, resident: 4 };
+
+    /// `widest` is the size of a key or of a value's word, and `count_size` that of a place among the keys.
+    pub(crate) fn of(len: usize, widest: usize, has_values: bool, count_size: usize) -> Self {
+        let widest = widest.max(4);
+        // Small tiles end sooner, while there are too few to fill the card.
         let small = Self { items: 512, run: if widest > 4 { 6 } else { 8 }, resident: 1 };
         if len <= 64 * small.len() {
             return small;
         }
-        let run = if widest > 4 { 11 } else { 23 };
-        Self { items: 384, run: run, resident: if has_values { 2 } else { 3 } }
+        // Large ones write longer runs of each digit. They get all that the counters leave of 48 KiB.
+        let (items, resident) = if has_values { (384, 2) } else { (256, 3) };
+        let bytes = (48 << 10) - items / 32 * 1024 - (256 + 32) * count_size;
+        Self { items, run: bytes / widest / items, resident }
     }
 
     pub(crate) fn len(&self) -> usize {
         self.items * self.run
     }
+}
+
+/// The postings that a tile of a sort loads at once.
+pub(crate) fn sort_look_back() -> usize {
+    4
 }

@@ -111,7 +111,7 @@ fn measure(
     // Each sort of a batch has keys of its own.
     let firsts = match case.is_sort() {
         true => Vec::from_iter((0..room.min(50)).map(|call| call * len)),
-        false => vec![0; (4 * room).min(200)],
+        false => vec![0; (10 * room).min(200)],
     };
     let work = firsts
         .iter()

@@ -13,7 +13,7 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str)] = &files![
-    "board.h" "chain.h" "clearing.h" "common.h" "keys.h" "operands.h" "scan.h"
+    "bands.h" "board.h" "chain.h" "clearing.h" "common.h" "keys.h" "operands.h" "scan.h" "scan_serial.h" "scan_tiled.h"
     "histogram.pk" "map.pk" "offsets.pk" "permute.pk" "reduce.pk" "reduce_by_key.pk" "scan.pk" "search.pk"
     "segments.pk" "select.pk" "sort_chunks.pk" "sort_counts.pk" "sort_tiles.pk"
 ];

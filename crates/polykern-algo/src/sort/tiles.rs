@@ -1,107 +1,91 @@
 //! The sort whose passes read the data once: see `sort_tiles.pk`.
 
-use polykern::{Argument, Grid, Null, Result};
+use polykern::{Argument, Buffer, Grid, Null, Result};
 
 use super::order::DIGITS;
 use super::{Keys, Side};
 use crate::Index;
-use crate::call::Call;
+use crate::call::{Call, Pass};
 use crate::element::Element;
-use crate::tuning::SortTile;
+use crate::tuning::{SortTile, sort_look_back};
 
 /// So many tiles may always have their postings, however few bytes they hold.
 const LEAST_ROWS: usize = 128;
 
 impl Call<'_> {
+    /// A `C` holds any place among the keys, with two bits to spare.
     pub(super) fn sort_tiles<C: Index>(&mut self, keys: &Keys, data: Side) -> Result<()> {
         let (len, key_size) = (keys.view.len(), keys.view.element.size);
-        let tile = SortTile::of(len, key_size.max(data.word_size()), data.values.is_some());
-        let (tiles, look_back) = (len.div_ceil(tile.len()), 8);
-        let recipe = |is_stable: bool| {
-            data.recipe(keys, "sort_tiles.pk", Element::of::<C>())
-                .constant("ITEMS", tile.items)
-                .constant("RUN", tile.run)
-                .constant("RESIDENT", tile.resident)
-                .constant("LOOK_BACK", look_back)
-                .constant("IS_ONE_TILE", tiles == 1)
-                .constant("HOPE", if is_stable { 0 } else { 0 })
-                .constant("SKEW", 4)
-                .constant("IS_STABLE", is_stable)
-        };
-        let stable = self.kernels(recipe(1 == 1))?;
-        let (n, flip, end_bit) = (len as u64, keys.flip, keys.bits.end);
+        let tile = SortTile::of(
+            len,
+            key_size.max(data.word_size()),
+            data.values.is_some(),
+            size_of::<C>(),
+        );
+        let tiles = len.div_ceil(tile.len());
+        let recipe = data
+            .recipe(keys, "sort_tiles.pk", Element::of::<C>())
+            .constant("ITEMS", tile.items)
+            .constant("RUN", tile.run)
+            .constant("RESIDENT", tile.resident)
+            .constant("LOOK_BACK", sort_look_back())
+            .constant("IS_ONE_TILE", tiles == 1);
+        let (kernels, n, flip, end_bit) =
+            (self.kernels(recipe)?, len as u64, keys.flip, keys.bits.end);
         if tiles == 1 {
-            let (none, zero): (&dyn Argument, _) = (&Null, 0u32);
-            // SAFETY: the one tile has all the keys, and checks each place.
-            return unsafe {
-                self.launch(
-                    &stable[0],
-                    Grid::groups(1, tile.items),
-                    &[
-                        &data,
-                        &data,
-                        &n,
-                        &flip,
-                        &keys.bits.start,
-                        &end_bit,
-                        &zero,
-                        &zero,
-                        &0u64,
-                        &none,
-                        &none,
-                    ],
-                )
-            };
+            let (none, shift): (&dyn Argument, _) = (&Null, keys.bits.start);
+            let given: &[&dyn Pass] =
+                &[&data, &data, &n, &flip, &shift, &end_bit, &0u32, &0u32, &0u64, &none, &none];
+            // SAFETY: the one tile has all the keys, and writes only below their count.
+            return unsafe { self.launch(&kernels[0], Grid::groups(1, tile.items), given) };
         }
-        // Where keys that tie are the same and bring nothing along, the first pass has no order to keep.
-        let is_all_in_keys = data.values.is_none() && keys.bits.len() == 8 * key_size;
-        let first =
-            if is_all_in_keys && 1 == 1 { self.kernels(recipe(false))? } else { stable.clone() };
 
         // The postings take a 34th of the data's bytes at most.
         let bytes = data.keys.bytes.len() + data.values.as_ref().map_or(0, |it| it.bytes.len());
-        let launches = tiles.div_ceil((bytes / 34 / (DIGITS * size_of::<C>())).max(LEAST_ROWS));
-        let rows = tiles.div_ceil(launches);
-        let board = self.board(1)?;
+        let parts = tiles.div_ceil((bytes / 34 / (DIGITS * size_of::<C>())).max(LEAST_ROWS));
+        let (rows, board) = (tiles.div_ceil(parts), self.board(1)?);
 
         // SAFETY: the counting clears the scratch, which has a row for each pass and each tile of a
-        // launch. The counts give each key a place of its own, which the kernel checks too.
+        // launch. The counts give each key a place of its own, which the kernel bounds too.
         unsafe {
-            let scratch = self.scratch::<C>((key_size + look_back + rows) * DIGITS)?;
-            let (scratch_len, scratch): (_, &dyn Argument) = (scratch.len() as u64, &scratch);
-            let (items, run) = (512, 8);
-            let recipe = keys.recipe("sort_counts.pk").typedef("Count", Element::of::<C>());
-            let recipe = recipe.constant("ITEMS", items).constant("RUN", run).constant("COPIES", 1);
-            let most = 4 * self.device().info().compute_units;
-            let groups = len.div_ceil(items * run).min(most).max(len.div_ceil(1 << 30));
-            self.launch(
-                &self.kernels(recipe)?[0],
-                Grid::groups(groups, items),
-                &[
-                    &data.keys,
-                    &n,
-                    &flip,
-                    &keys.bits.start,
-                    &end_bit,
-                    &scratch,
-                    &scratch_len,
-                    &board,
-                ],
-            )?;
+            let scratch = self.scratch::<C>((key_size + sort_look_back() + rows) * DIGITS)?;
+            self.count_digits(keys, &scratch, &board)?;
+            let (scratch, grid): (&dyn Argument, _) = (&scratch, Grid::groups(rows, tile.items));
             self.make_passes(keys, data, |call, pass, shift, [from, to]| {
-                (0..launches).try_for_each(|part| {
+                (0..parts).try_for_each(|part| {
                     let (launch, first_key) =
-                        (pass * launches as u32 + part as u32, (part * rows * tile.len()) as u64);
-                    call.launch(
-                        &if pass == 0 { &first } else { &stable }[0],
-                        Grid::groups(rows, tile.items),
-                        &[
-                            from, to, &n, &flip, &shift, &end_bit, &pass, &launch, &first_key,
-                            &scratch, &board,
-                        ],
-                    )
+                        (pass * parts as u32 + part as u32, (part * rows * tile.len()) as u64);
+                    let given: &[&dyn Pass] = &[
+                        from, to, &n, &flip, &shift, &end_bit, &pass, &launch, &first_key,
+                        &scratch, &board,
+                    ];
+                    call.launch(&kernels[0], grid, given)
                 })
             })
         }
+    }
+
+    /// # Safety
+    ///
+    /// `scratch` has a row for each byte of a key, and there is a board.
+    unsafe fn count_digits<C: Index>(
+        &mut self,
+        keys: &Keys,
+        scratch: &Buffer<C>,
+        board: &Option<Buffer<u64>>,
+    ) -> Result<()> {
+        let (tile, len) = (SortTile::COUNTING, keys.view.len());
+        let recipe = keys.recipe("sort_counts.pk").typedef("Count", Element::of::<C>());
+        let kernels =
+            self.kernels(recipe.constant("ITEMS", tile.items).constant("RUN", tile.run))?;
+        let most = tile.resident * self.device().info().compute_units;
+        let groups = len.div_ceil(tile.len()).min(most).max(len.div_ceil(1 << 30));
+        let (n, scratch_len, scratch): (_, _, &dyn Argument) =
+            (len as u64, scratch.len() as u64, scratch);
+        let Keys { view, flip, bits, .. } = keys;
+        let given: &[&dyn Pass] =
+            &[view, &n, flip, &bits.start, &bits.end, &scratch, &scratch_len, board];
+        // SAFETY: passed on to the caller.
+        unsafe { self.launch(&kernels[0], Grid::groups(groups, tile.items), given) }
     }
 }

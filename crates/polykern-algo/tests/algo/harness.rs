@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 use polykern::{Buffer, Capability, Device, DeviceKind, ErrorKind, Pod, Queue, Result, discover};
-use polykern_algo::{Algorithms, Number, Strategy};
+use polykern_algo::Strategy::{MultiPass, Serial, SinglePass};
+use polykern_algo::{Algorithms, Number};
 
 pub(crate) struct Target {
     pub(crate) algo: Algorithms,
@@ -31,16 +32,17 @@ pub(crate) fn on_each(check: impl Fn(&Target) -> Result<()>) {
     run(&ALL, false, check);
 }
 
-/// Runs `check` with more and larger inputs, and on a driver for the CPU with each kind of kernel.
-/// Its threads keep running as a GPU's groups do.
+/// Runs `check` with more and larger inputs, and on a CPU with each kind of kernel.
 pub(crate) fn thoroughly(check: impl Fn(&Target) -> Result<()>) {
     static ALL: LazyLock<Vec<Algorithms>> = LazyLock::new(|| {
-        let for_device = |device: &Device| match device.info().kind {
-            DeviceKind::Gpu if !is_simulated(device) => vec![Algorithms::new(device)],
-            _ if device.id().starts_with("host") => vec![Algorithms::new(device)],
-            _ => [Strategy::Serial, Strategy::MultiPass, Strategy::SinglePass]
-                .map(|strategy| Algorithms::with_strategy(device, strategy))
-                .into(),
+        let for_device = |device: &'static Device| {
+            // A CPU's threads keep running as NVIDIA's groups do. Oclgrind knows no order between groups.
+            let strategies = match device.info().kind {
+                DeviceKind::Gpu => return vec![Algorithms::new(device)],
+                _ if is_simulated(device) => &[Serial, MultiPass][..],
+                _ => &[Serial, MultiPass, SinglePass],
+            };
+            strategies.iter().map(|&it| Algorithms::with_strategy(device, it)).collect()
         };
         devices().iter().flat_map(for_device).map(Result::unwrap).collect()
     });

@@ -80,7 +80,7 @@ fn fold(values: &[f32]) -> f32 {
 pub(crate) fn float_bits(t: &Target, len: usize) -> Result<()> {
     let (values, total) = (uneven(len), t.output(1)?);
     t.algo.reduce(&t.queue, &t.upload(&values)?, &total, Op::Sum)?;
-    let span = len.div_ceil(2048).max(1).next_multiple_of(4096);
+    let span = len.div_ceil(512).max(1).next_multiple_of(8192);
     let expected = fold(&Vec::from_iter(values.chunks(span).map(fold)));
     t.expect(&total, &[expected]);
     let [exact, size] =

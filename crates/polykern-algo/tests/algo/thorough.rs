@@ -91,7 +91,11 @@ fn every_edge(t: &Target) -> Result<()> {
 
 /// Around the ends of large tiles, and with several launches in a pass.
 fn many_tiles_sort(t: &Target) -> Result<()> {
-    for len in [40 * 8832 - 1, 40 * 8832, 40 * 8832 + 1, 2_500_001] {
+    for len in [8832, 9728]
+        .into_iter()
+        .flat_map(|tile| [40 * tile - 1, 40 * tile, 40 * tile + 1])
+        .chain([2_500_001])
+    {
         sorts::sort_keys(t, u32::any(len))?;
         sorts::sort_keys(t, u8::any(len))?;
         sorts::sort_pairs::<u16, u8>(t, &u16::runs(len), true)?;
@@ -103,7 +107,7 @@ fn many_tiles_sort(t: &Target) -> Result<()> {
 fn many_tiles_scan(t: &Target) -> Result<()> {
     let len = 9_000_001;
     scans::float_bits(t, len)?;
-    scans::sum::<u64>(t, len / 4)?;
+    scans::sum::<u64>(t, len / 2)?;
     reductions::float_bits(t, len)?;
     selections::select::<u32>(t, len / 4)?;
     histograms::even::<u32>(t, len / 4, 256)
