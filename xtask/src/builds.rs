@@ -1,7 +1,7 @@
 //! The slow checks of builds other than the usual one.
 
 use anyhow::Result;
-use xshell::cmd;
+use xshell::{Shell, cmd};
 
 use crate::cargo::Workspace;
 use crate::install::{MINGW, run_with_consent, succeeds};
@@ -26,16 +26,29 @@ pub(crate) fn with_oldest_rust(Workspace { sh, .. }: &Workspace) -> Result<()> {
     Ok(cmd!(sh, "rustup run {oldest} cargo check --workspace --all-targets").run()?)
 }
 
+/// The library needs no C compiler for these.
+pub(crate) fn for_other_targets(Workspace { sh, .. }: &Workspace) -> Result<()> {
+    for target in ["aarch64-unknown-linux-gnu", "aarch64-apple-darwin", "x86_64-pc-windows-msvc"] {
+        add_target(sh, target)?;
+        cmd!(sh, "cargo check -p polykern --target {target}").run()?;
+    }
+    Ok(())
+}
+
 /// The GNU target, because build scripts compile C, and Microsoft's compiler runs only on Windows.
 pub(crate) fn for_windows(Workspace { sh, .. }: &Workspace) -> Result<()> {
     let target = "x86_64-pc-windows-gnu";
-    let library = cmd!(sh, "rustc --print target-libdir --target {target}").read()?;
-    if !sh.path_exists(library) {
-        let install = cmd!(sh, "rustup target add {target}");
-        run_with_consent("Rust's standard library for Windows", &[install])?;
-    }
+    add_target(sh, target)?;
     if which::which("x86_64-w64-mingw32-gcc").is_err() {
         MINGW.install(sh)?;
     }
     Ok(cmd!(sh, "cargo check --workspace --all-targets --target {target}").run()?)
+}
+
+fn add_target(sh: &Shell, target: &str) -> Result<()> {
+    if sh.path_exists(cmd!(sh, "rustc --print target-libdir --target {target}").read()?) {
+        return Ok(());
+    }
+    let install = cmd!(sh, "rustup target add {target}");
+    run_with_consent(&format!("Rust's standard library for {target}"), &[install])
 }

@@ -64,6 +64,7 @@ impl User {
         let package = "[package]\nname = 'program'\nedition = '2024'";
         sh.write_file("Cargo.toml", format!("{package}\n[dependencies]\npolykern = {dependency}"))?;
         cmd!(sh, "cargo run --bin readme").run()?;
+        cmd!(sh, "cargo run --bin readme").env("POLYKERN_DEVICE", "host").run()?;
         Ok(cmd!(sh, "cargo run --bin guide").run()?)
     }
 

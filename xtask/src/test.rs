@@ -25,11 +25,13 @@ const SLOW_CHECKS: &[(&str, Check)] = &[
     ("the MPI example", crate::mpi::check),
     ("the largest inputs", largest_inputs),
     ("the tests in the checking mode", in_checking_mode),
+    ("the host device with sub-groups of 32", with_wide_sub_groups),
     ("threads under shuttle", crate::models::with_shuttle),
     ("argument packing under Miri", crate::models::with_miri),
     ("each backend alone", crate::builds::each_backend_alone),
     ("the oldest Rust", crate::builds::with_oldest_rust),
     ("the Windows target", crate::builds::for_windows),
+    ("the library for Arm, macOS and Windows", crate::builds::for_other_targets),
     ("semver against the last release", crate::semver::check),
     ("a program on the packages", crate::outside::from_packages),
     ("a program on a git URL", crate::outside::from_git),
@@ -111,6 +113,11 @@ fn ignored(Workspace { sh, .. }: &Workspace, test: &str, filter: &str) -> Result
     crate::models::run_some(|| {
         cmd!(sh, "cargo test --workspace --test={test} -- --ignored {filter}")
     })
+}
+
+fn with_wide_sub_groups(Workspace { sh, .. }: &Workspace) -> Result<()> {
+    let suite = cmd!(sh, "cargo run --bin=polykern -- conformance --device host");
+    Ok(suite.env("POLYKERN_HOST_SUB_GROUP_SIZE", "32").run()?)
 }
 
 fn in_checking_mode(Workspace { sh, .. }: &Workspace) -> Result<()> {

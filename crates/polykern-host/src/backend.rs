@@ -49,7 +49,8 @@ impl HostBackend {
         (info.name, info.vendor) = ("Host processor".into(), "polykern".into());
         info.driver = format!("polykern {} with {}", env!("CARGO_PKG_VERSION"), instruction_set());
         (info.kind, info.language) = (DeviceKind::Cpu, Language::OpenCl);
-        (info.compute_units, info.subgroup_size) = (threads.unwrap_or(cores), size.filter(|&it| it > 1));
+        (info.compute_units, info.subgroup_size) =
+            (threads.unwrap_or(cores), size.filter(|&it| it > 1));
         info.memory = physical_memory();
         info.max_allocation = info.memory.min(isize::MAX as u64 / 2);
         (info.local_memory, info.constant_memory) = (256 << 10, info.max_allocation);

@@ -61,10 +61,10 @@ impl<'a> Conversion<'a> {
         let (prefix, digits, takes_zeros) = match self.letter {
             b'c' => return self.pad(out, b"", &[bits as u8], false),
             b's' => {
-                // SAFETY: passed on to the caller.
                 let text = if bits == 0 {
                     b"(null)"
                 } else {
+                    // SAFETY: passed on to the caller.
                     unsafe { CStr::from_ptr(bits as *const c_char) }.to_bytes()
                 };
                 return self.pad(

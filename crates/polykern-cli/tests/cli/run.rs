@@ -168,3 +168,15 @@ fn advice_is_in_the_words_of_the_command_line() {
         }
     }
 }
+
+#[test]
+fn a_kernel_prints_on_the_host() {
+    let folder = Folder::new();
+    let text = r#"kernel void say(float x) {
+        int id = get_global_id(0);
+        if (id != 1) printf("%s %d: %5.2f %v2hlx\n", "item", id, x * id, (uint2)(255, id));
+    }"#;
+    folder.write("say.cl", text);
+    let printed = folder.stdout("run say.cl say --exact 3 x=1.5 --device host");
+    assert_eq!(printed, "item 0:  0.00 ff,0\nitem 2:  3.00 ff,2\n");
+}

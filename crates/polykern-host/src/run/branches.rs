@@ -119,9 +119,10 @@ impl Machine<'_> {
             move || {
                 let (mut holds, mut firsts) = ([0; BLOCKS], [0; BLOCKS]);
                 let Some(difference) = difference else {
-                    // SAFETY: the register has room for the batch.
-                    Ones(blocks)
-                        .for_each(|block| holds[block] = bits_of(unsafe { &*truths.add(block) }));
+                    for block in Ones(blocks) {
+                        // SAFETY: the register has room for the batch.
+                        holds[block] = bits_of(unsafe { &*truths.add(block) });
+                    }
                     return active.split(&holds, outcome);
                 };
                 layout.at_corners(difference, blocks, &mut firsts);

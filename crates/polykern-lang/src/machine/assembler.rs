@@ -273,8 +273,13 @@ impl<'a> Assembler<'a> {
         let is_alike = |(a, b): (&Leaf, &Leaf)| (a.offset, a.scalar) == (b.offset, b.scalar);
         let is_whole = own.len() == parts.len() && own.iter().zip(parts).all(is_alike);
         // Later leaves cover earlier ones.
-        let (layers, mut written, mut moves) = ([&own[..], parts].concat(), FxHashSet::default(), Vec::new());
-        for (at, leaf) in own.iter().enumerate().filter(|it| is_whole || parts.iter().any(|part| part.overlaps(it.1))) {
+        let (layers, mut written, mut moves) =
+            ([&own[..], parts].concat(), FxHashSet::default(), Vec::new());
+        for (at, leaf) in own
+            .iter()
+            .enumerate()
+            .filter(|it| is_whole || parts.iter().any(|part| part.overlaps(it.1)))
+        {
             let number = number_of(leaf.scalar);
             let mut from = if is_whole { parts[at].register } else { self.piece(&layers, *leaf) };
             // As in `v = v.yx`.

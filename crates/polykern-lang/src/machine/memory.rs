@@ -78,8 +78,12 @@ impl Assembler<'_> {
 
     /// Whether nothing writes a memory or keeps its address, so that the work items can share it.
     pub(super) fn is_only_read(&self, memory: usize) -> bool {
-        let is_in = |access: &Access| self.program.bits_of(access.pointer.origin) == Some(memory as u64 + 1);
-        !any_step(&self.flat.steps, |step| !matches!(step.kind, StepKind::Load(..)) && step.access().is_some_and(is_in))
+        let is_in = |access: &Access| {
+            self.program.bits_of(access.pointer.origin) == Some(memory as u64 + 1)
+        };
+        !any_step(&self.flat.steps, |step| {
+            !matches!(step.kind, StepKind::Load(..)) && step.access().is_some_and(is_in)
+        })
     }
 
     fn at(&mut self, base: Register) -> Address {

@@ -156,12 +156,15 @@ fn each_work_item_has_its_own_arrays() -> Result<()> {
     let device = open(HostBackend::default());
     let (queue, three) = (device.queue(), [10u32, 20, 30]);
     for (last, is_safe) in [("*last", false), ("7", true)] {
-        let kernel = device.compile(&Source::portable("k.pk", text).define("LAST", last))?.kernel("k")?;
+        let kernel =
+            device.compile(&Source::portable("k.pk", text).define("LAST", last))?.kernel("k")?;
         let (out, three) = (queue.zeros::<[u32; 4]>(3000)?, Bytes(bytemuck::bytes_of(&three)));
         match is_safe {
             true => queue.run(&kernel, Grid::exact(3000), args![&out, three, three])?,
             // SAFETY: each work item has an element.
-            false => unsafe { queue.launch(&kernel, Grid::exact(3000), args![&out, three, three]) }?,
+            false => {
+                unsafe { queue.launch(&kernel, Grid::exact(3000), args![&out, three, three]) }?
+            }
         }
         for (id, got) in (0..).zip(queue.download(&out)?) {
             let (changed, plain) = [(20, 0), (20 + id, id + 1), (20, 2 * id + 4)][id as usize % 3];
