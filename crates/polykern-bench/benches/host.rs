@@ -1,6 +1,6 @@
 //! The host device's kernels and its start, each beside an OpenCL driver for the CPU, and its use of the cores.
 //!
-//! `cargo bench -p polykern-bench --bench host`.
+//! `cargo bench -p polykern-bench --bench host [-- ROW...]` runs those rows, or all.
 
 use std::process::Command;
 use std::time::Instant;
@@ -10,7 +10,9 @@ use anyhow::{Result, ensure};
 use polykern::{Device, DeviceKind, Grid, HostBackend, Source, args};
 use polykern_bench::{Bench, Effort};
 
-const RUNS: usize = 5;
+type Row = (&'static str, fn() -> Result<()>);
+
+const ROWS: [Row; 3] = [("kinds", kinds), ("scaling", scaling), ("start", cold_start)];
 
 const SAXPY: &str = "
 __kernel void saxpy(__global float* y, __global const float* x, float a, uint n) {
@@ -28,25 +30,29 @@ const ITEMS: usize = 1 << 20;
 const ROUNDS: u32 = 1000;
 
 fn main() -> Result<()> {
-    if env::args().any(|word| word == "--start") {
+    let words = Vec::from_iter(env::args().skip(1).filter(|word| word != "--bench"));
+    if words == ["--readme"] {
         return readme();
     }
-    for outcome in Bench::new(&Device::open("host")?, Effort::Full)?.run("kinds")? {
-        println!("{outcome}\n");
-    }
-    scaling()?;
-    cold_start()
+    let is_chosen = |name: &str| words.is_empty() || words.iter().any(|word| word == name);
+    ROWS.iter().filter(|row| is_chosen(row.0)).try_for_each(|row| row.1())
 }
 
-fn median(mut run: impl FnMut() -> Result<()>) -> Result<f64> {
+fn kinds() -> Result<()> {
+    let outcomes = Bench::new(&Device::open("host")?, Effort::Full)?.run("kinds")?;
+    outcomes.iter().for_each(|outcome| println!("{outcome}\n"));
+    Ok(())
+}
+
+fn median(runs: usize, mut run: impl FnMut() -> Result<()>) -> Result<f64> {
     let mut time = || -> Result<f64> {
         let start = Instant::now();
         run()?;
         Ok(start.elapsed().as_secs_f64() * 1e3)
     };
-    let mut times = (0..RUNS).map(|_| time()).collect::<Result<Vec<_>>>()?;
+    let mut times = (0..runs).map(|_| time()).collect::<Result<Vec<_>>>()?;
     times.sort_by(f64::total_cmp);
-    Ok(times[RUNS / 2])
+    Ok(times[runs / 2])
 }
 
 fn verdict(is_met: bool) -> &'static str {
@@ -66,10 +72,10 @@ fn readme() -> Result<()> {
 /// A whole process, with empty caches.
 fn cold_start() -> Result<()> {
     let start = |device: &str| {
-        let time = median(|| {
+        let time = median(5, || {
             let (cache, mut program) = (tempfile::tempdir()?, Command::new(env::current_exe()?));
             program.envs(["POLYKERN_CACHE_DIR", "POCL_CACHE_DIR"].map(|name| (name, cache.path())));
-            let status = program.arg("--start").env("POLYKERN_DEVICE", device).status()?;
+            let status = program.arg("--readme").env("POLYKERN_DEVICE", device).status()?;
             ensure!(status.success(), "the README's example failed on {device}");
             Ok(())
         })?;
@@ -109,12 +115,17 @@ fn scaling() -> Result<()> {
     Ok(())
 }
 
+/// Short runs vary more.
+fn runs_on(threads: usize) -> usize {
+    if threads == 1 { 3 } else { 21 }
+}
+
 fn on_host(threads: usize, expected: &[u32]) -> Result<f64> {
     let device = Device::from_backend(&HostBackend::default().threads(threads), 0)?;
     let (mix, queue) =
         (device.compile(&Source::opencl("mix.cl", MIX))?.kernel("mix_bits")?, device.queue());
     let out = queue.zeros::<u32>(ITEMS)?;
-    let time = median(|| {
+    let time = median(runs_on(threads), || {
         Ok(queue
             .run(&mix, Grid::exact(ITEMS), args![&out, ROUNDS])
             .and_then(|()| queue.finish())?)
@@ -138,7 +149,7 @@ fn on_rayon(threads: usize, out: &mut [u32]) -> Result<f64> {
         }
     }
     let pool = rayon_core::ThreadPoolBuilder::new().num_threads(threads).build()?;
-    median(|| {
+    median(runs_on(threads), || {
         pool.install(|| mix(0, out));
         Ok(())
     })

@@ -103,6 +103,24 @@ fn lifetimes(routine: &Routine, flow: &Flow, waits: &[Vec<Range<usize>>]) -> Vec
     lifetimes
 }
 
+/// Only registers of one kind share a slot: by their width, and by whether they hold floats. Inactive
+/// lanes keep what was there, and a small integer is a denormal, which some processors take long over.
+fn kinds(routine: &Routine) -> Vec<usize> {
+    let mut kinds = Vec::from_iter(routine.is_wide.iter().map(|&it| usize::from(it)));
+    for Instruction { operation, number, result, operands, .. } in &routine.instructions {
+        let gives_float = match *operation {
+            Operation::Convert(to) => to.is_float(),
+            Operation::Binary(operator) => number.is_float() && !operator.is_test(),
+            _ => number.is_float(),
+        };
+        let operands = operands.iter().skip(usize::from(*operation == Operation::Select));
+        let floats =
+            operands.filter(|_| number.is_float()).chain(result.iter().filter(|_| gives_float));
+        floats.for_each(|&it| kinds[it as usize] |= 2);
+    }
+    kinds
+}
+
 fn share_slots(routine: &Routine, lifetimes: &[[usize; 2]]) -> (Vec<u32>, u32) {
     /// What happens to a register at one position, in this order.
     #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -114,20 +132,20 @@ fn share_slots(routine: &Routine, lifetimes: &[[usize; 2]]) -> (Vec<u32>, u32) {
         Leaves,
     }
 
-    let mut events = Vec::new();
+    let (kinds, mut events) = (kinds(routine), Vec::new());
     for (register, &[first, last]) in (0..).zip(lifetimes).filter(|it| it.1[0] <= it.1[1]) {
         let (opening, closing) = (&routine.instructions[first], &routine.instructions[last]);
-        let is_alike =
-            |other: Register| routine.is_wide[other as usize] == routine.is_wide[register as usize];
+        let is_alike = |other: Register| kinds[other as usize] == kinds[register as usize];
         let is_written = opening.result == Some(register) && !opening.operands.contains(&register);
         let yields = closing.result.is_some_and(|it| it != register && is_alike(it));
         events.push((first, if is_written { Event::IsWritten } else { Event::Arrives }, register));
         events.push((last, if yields { Event::Yields } else { Event::Leaves }, register));
     }
     events.sort_unstable();
-    let (mut slots, mut free, mut count) = (vec![0; lifetimes.len()], Vec::new(), 0);
+    let (mut slots, mut free, mut count) =
+        (vec![0; lifetimes.len()], <[Vec<u32>; 4]>::default(), 0);
     for (_, event, register) in events {
-        let slot = &mut slots[register as usize];
+        let (slot, free) = (&mut slots[register as usize], &mut free[kinds[register as usize]]);
         match event {
             Event::Yields | Event::Leaves => free.push(*slot),
             Event::Arrives | Event::IsWritten => {

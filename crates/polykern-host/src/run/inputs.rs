@@ -37,6 +37,8 @@ impl<'a> Machine<'a> {
             items.saturating_mul(plan.private_bytes).saturating_add(columns),
         ];
         let (memory, [first, local_memory, private]) = Workspace::with_sizes(sizes)?;
+        // SAFETY: it has this size. What an earlier launch has left in idle lanes may be denormals.
+        unsafe { first.write_bytes(0, sizes[0]) };
         let local = layout
             .group_index()
             .times(launch.local_bytes as u64)
