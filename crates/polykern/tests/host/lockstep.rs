@@ -30,7 +30,7 @@ fn winding([x, y, z]: [u32; 3], start: i32) -> u32 {
         if x == y + 2 { sum.wrapping_mul(3) } else { sum.wrapping_add(if x != 7 { z } else { 0 }) };
     for own in (0..x % 7).filter(|&turn| turn != y) {
         let own = sum ^ own;
-        if own % 11 == 0 {
+        if own.is_multiple_of(11) {
             return own.wrapping_add(5);
         }
         sum = sum.wrapping_add(own >> 1);
@@ -159,12 +159,12 @@ fn each_work_item_has_its_own_arrays() -> Result<()> {
         let kernel =
             device.compile(&Source::portable("k.pk", text).define("LAST", last))?.kernel("k")?;
         let (out, three) = (queue.zeros::<[u32; 4]>(3000)?, Bytes(bytemuck::bytes_of(&three)));
-        match is_safe {
-            true => queue.run(&kernel, Grid::exact(3000), args![&out, three, three])?,
+        let grid = Grid::exact(3000);
+        if is_safe {
+            queue.run(&kernel, grid, args![&out, three, three])?;
+        } else {
             // SAFETY: each work item has an element.
-            false => {
-                unsafe { queue.launch(&kernel, Grid::exact(3000), args![&out, three, three]) }?
-            }
+            unsafe { queue.launch(&kernel, grid, args![&out, three, three]) }?;
         }
         for (id, got) in (0..).zip(queue.download(&out)?) {
             let (changed, plain) = [(20, 0), (20 + id, id + 1), (20, 2 * id + 4)][id as usize % 3];
