@@ -10,7 +10,8 @@ PORTABLE uint get_sub_group_local_id(void) { return get_local_linear_id() % SUB_
     FOR(ATOMS) T name(T x, uint by, uint members) { \
         if (SUB_GROUP_SIZE == 1) return x; \
         if (BITS == 64) return AS(T, upsample(name((uint)(AS(U, x) >> 32), by, members), name((uint)AS(U, x), by, members))); \
-        if (!IS_OPENCL) return NATIVE(T, mode == 0 ? "::__shfl_sync" : "::__shfl_xor_sync", members, x, by); \
+        if (!IS_OPENCL || IS_MACHINE) return NATIVE(T, mode == 0 ? "::__shfl_sync" : "::__shfl_xor_sync", members, x, by); \
+        if (!HAS_PTX) return NATIVE(T, mode == 0 ? "sub_group_shuffle" : "sub_group_shuffle_xor", x, by % SUB_GROUP_SIZE); \
         uint got; \
         __asm__ volatile(mode == 0 ? "shfl.sync.idx.b32 %0, %1, %2, 31, %3;" : "shfl.sync.bfly.b32 %0, %1, %2, 31, %3;" \
                          : "=r"(got) : "r"(AS(U, x)), "r"(by), "r"(members)); \
@@ -21,8 +22,60 @@ SHUFFLE(pk_shuffle_xor, 1)
 
 OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle(T x, uint lane) { return pk_shuffle(x, lane, ~0u); }
 OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle_xor(T x, uint mask) { return pk_shuffle_xor(x, mask, ~0u); }
+OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle_up(T x, uint by) {
+    uint lane = get_sub_group_local_id();
+    return pk_shuffle(x, by <= lane ? lane - by : lane, ~0u);
+}
+OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle_down(T x, uint by) {
+    uint lane = get_sub_group_local_id();
+    return pk_shuffle(x, by < SUB_GROUP_SIZE - lane ? lane + by : lane, ~0u);
+}
+
+// Safe forms change the third argument of each of these, as they do a shuffle's.
+
+// The lanes whose `x` has any of `bits`.
+uint pk_ballot(uint x, uint bits, uint members) {
+    uint test = (x & bits) != 0, lanes = test;
+    if (SUB_GROUP_SIZE > 1) {
+        if (!IS_OPENCL || IS_MACHINE) return NATIVE(uint, "::__ballot_sync", members, test);
+        if (!HAS_PTX) return NATIVE(uint, "sub_group_ballot((int)$0).x", test);
+        __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
+                         : "=r"(lanes) : "r"(test), "r"(members));
+    }
+    return lanes;
+}
+
+OPEN PORTABLE uint sub_group_ballot(bool test) { return pk_ballot(test, 1u, ~0u); }
+
+// Among the lanes that take part, those whose `x` has `bit` as this one's does. Apart, its steps take twice the instructions.
+uint pk_agree(uint x, uint bit, uint members) {
+    if (!HAS_PTX) return pk_ballot(x, bit, members) ^ (x & bit ? 0 : ~0u);
+    uint lanes;
+    __asm__ volatile("{ .reg .pred p; .reg .b32 r; and.b32 r, %1, %2; setp.ne.u32 p, r, 0; vote.sync.ballot.b32 r, p, %3; "
+                     "@!p not.b32 r, r; mov.b32 %0, r; }" : "=r"(lanes) : "r"(x), "r"(bit), "r"(members));
+    return lanes;
+}
+
+// A ballot for each bit runs on every card, and takes the same time however many values there are.
+OPEN PORTABLE FOR(WORDS) uint sub_group_match(T x, uint bits) {
+    if (SUB_GROUP_SIZE == 1) return 1;
+    uint peers = pk_ballot(1u, 1u, ~0u);
+    _Pragma("unroll") for (uint bit = 0; bit < BITS; bit++)
+        if (bit < bits) peers &= pk_agree((uint)((U)x >> (bit & 32)), 1u << bit, ~0u);
+    return peers;
+}
+
+void pk_meet_lanes(uint unused, uint also_unused, uint members) {
+    if (HAS_PTX) __asm__ volatile("bar.warp.sync %0;" :: "r"(members) : "memory");
+    else if (SUB_GROUP_SIZE > 1) NATIVE(void, "sub_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)");
+}
+
+OPEN PORTABLE void sub_group_barrier(uint flags) { pk_meet_lanes(0u, 0u, ~0u); }
 
 #define MEET barrier(CLK_LOCAL_MEM_FENCE)
+
+// Whether sub-groups are NVIDIA's, or the host device's likeness of those.
+#define BY_LANES (HAS_PTX || (IS_MACHINE && SUB_GROUP_SIZE > 1))
 
 // Shuffles climb the tree within a sub-group, and the first sub-group climbs the rest. The last
 // one can be partial.
@@ -103,20 +156,20 @@ OPEN PORTABLE FOR(ATOMS) T sub_group_shuffle_xor(T x, uint mask) { return pk_shu
 // OpenCL C 2.0's forms bring their own scratch, which only CUDA lets a function declare.
 #define OWN_SCRATCH(name) \
     DRIVER FOR(ATOMS) T name(T x) { \
-        __local T scratch[SUB_GROUP_SIZE > 1 ? 32 : 1024]; \
+        __local T scratch[BY_LANES ? 32 : 1024]; \
         return name(x, scratch); \
     }
 
 #define COLLECTIVES(op, combine, identity) \
     BY_SHUFFLES(op, combine, identity) \
     PORTABLE FOR(ATOMS) T work_group_reduce_##op(T x, __local T* scratch) { \
-        if (SUB_GROUP_SIZE > 1) return pk_reduce_by_shuffles_##op(x, scratch); \
+        if (BY_LANES) return pk_reduce_by_shuffles_##op(x, scratch); \
         CLIMB(2 * span * id + span < size, \
               scratch[2 * span * id] = combine(scratch[2 * span * id], scratch[2 * span * id + span])) \
         return x = scratch[0], MEET, x; \
     } \
     FOR(ATOMS) T pk_scan_##op(T x, __local T* scratch, uint skipped) { \
-        if (SUB_GROUP_SIZE > 1) return pk_scan_by_shuffles_##op(x, scratch, skipped); \
+        if (BY_LANES) return pk_scan_by_shuffles_##op(x, scratch, skipped); \
         CLIMB(RIGHT < size, scratch[RIGHT] = combine(scratch[LEFT], scratch[RIGHT])) \
         x = get_local_linear_id() < skipped ? identity : scratch[get_local_linear_id() - skipped]; \
         return MEET, x; \

@@ -20,6 +20,11 @@ const INTEL: Wheels = Wheels {
 
 /// A package, a test binary of it, and parts of the names of tests that suit a simulator.
 const SIMULATED_TESTS: &[(&str, &str, &str)] = &[
+    (
+        "polykern-algo",
+        "algo",
+        "--include-ignored thorough::of_u32 thorough::maps thorough::lines segments_are",
+    ),
     ("polykern-bench", "smoke", "every_benchmark"),
     (
         "polykern-qrng",
@@ -36,6 +41,9 @@ const SIMULATED_TESTS: &[(&str, &str, &str)] = &[
 
 /// The kernels of those packages that a macro makes, and so no search finds.
 const MACRO_KERNELS: [&str; 2] = ["of_probabilities", "of_integers"];
+
+/// Those that only NVIDIA's cards run, where compute-sanitizer sees them.
+const NVIDIA_KERNELS: [&str; 2] = ["count_digits", "move_tiles"];
 
 pub(crate) fn check_intel(workspace: &Workspace) -> Result<()> {
     ensure!(
@@ -119,6 +127,7 @@ fn shipped_kernels(Workspace { sh, .. }: &Workspace) -> Result<Vec<String>> {
             }));
         }
     }
+    names.retain(|name| !NVIDIA_KERNELS.contains(&name.as_str()));
     Ok(names)
 }
 

@@ -18,6 +18,7 @@ const SLOW_CHECKS: &[(&str, Check)] = &[
     ("real kernels from Debian", crate::real_kernels::check),
     ("random programs", |workspace| ignored(workspace, "random_programs", "many_seeds")),
     ("hostile kernels", hostile_kernels),
+    ("the algorithms on every type", algorithms),
     ("piglit's tests in safe forms", |workspace| {
         let _checking = workspace.sh.push_env("POLYKERN_CHECK", "1");
         crate::piglit::check_all(workspace)
@@ -27,11 +28,13 @@ const SLOW_CHECKS: &[(&str, Check)] = &[
     ("seeded meshes against OpenSubdiv", |workspace| with_opensubdiv(workspace, "seeded_meshes")),
     ("the largest inputs", largest_inputs),
     ("the tests in the checking mode", in_checking_mode),
+    ("the host device with sub-groups of 32", with_wide_sub_groups),
     ("threads under shuttle", crate::models::with_shuttle),
     ("argument packing under Miri", crate::models::with_miri),
     ("each backend alone", crate::builds::each_backend_alone),
     ("the oldest Rust", crate::builds::with_oldest_rust),
     ("the Windows target", crate::builds::for_windows),
+    ("the library for Arm, macOS and Windows", crate::builds::for_other_targets),
     ("semver against the last release", crate::semver::check),
     ("a program on the packages", crate::outside::from_packages),
     ("a program on a git URL", crate::outside::from_git),
@@ -42,6 +45,7 @@ const SLOW_CHECKS: &[(&str, Check)] = &[
 /// Slow checks that need what no task can install, and so run only when `--slow` names them.
 const ON_REQUEST: &[(&str, Check)] = &[
     ("outputs of 17 GiB", |workspace| ignored(workspace, "qrng", "more_than_2_to_the_32")),
+    ("algorithms past 4 GiB", |workspace| ignored(workspace, "algo", "alone::more_than")),
     ("OpenSubdiv's shapes", |workspace| with_opensubdiv(workspace, "shapes")),
 ];
 
@@ -115,6 +119,10 @@ fn with_opensubdiv(workspace: &Workspace, filter: &str) -> Result<()> {
     ignored(workspace, "subdiv", filter)
 }
 
+fn algorithms(workspace: &Workspace) -> Result<()> {
+    ["thorough", "alone::scratch"].into_iter().try_for_each(|it| ignored(workspace, "algo", it))
+}
+
 fn hostile_kernels(Workspace { sh, .. }: &Workspace) -> Result<()> {
     crate::models::run_some(|| {
         cmd!(sh, "cargo test --workspace --lib -- --ignored no_proof_hides")
@@ -128,6 +136,11 @@ fn ignored(Workspace { sh, .. }: &Workspace, test: &str, filter: &str) -> Result
     crate::models::run_some(|| {
         cmd!(sh, "cargo test --workspace --test={test} -- --ignored {filter}")
     })
+}
+
+fn with_wide_sub_groups(Workspace { sh, .. }: &Workspace) -> Result<()> {
+    let suite = cmd!(sh, "cargo run --bin=polykern -- conformance --device host");
+    Ok(suite.env("POLYKERN_HOST_SUB_GROUP_SIZE", "32").run()?)
 }
 
 fn in_checking_mode(Workspace { sh, .. }: &Workspace) -> Result<()> {

@@ -200,6 +200,17 @@ pub trait Device: Any + Debug + Send + Sync {
         bail!(Unsupported, "kernels on {} cannot enqueue kernels", self.info().name)
     }
 
+    /// In the checking mode: calls `launch`, which enqueues one kernel and waits for it, and looks on.
+    /// If it `is_safe`, the program asked for a safe launch, whose work items may return ahead of a barrier.
+    ///
+    /// # Errors
+    ///
+    /// That of `launch`, and otherwise `OutOfBounds` for what the device saw the kernel do wrong.
+    fn watch(&self, is_safe: bool, launch: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        let _ = is_safe;
+        launch()
+    }
+
     /// Makes an empty graph.
     ///
     /// # Errors

@@ -20,12 +20,19 @@ pub struct Target {
     pub(crate) has_ptx: bool,
     /// Whether kernels may take their grid's offset as a last, hidden parameter.
     pub(crate) has_grid: bool,
+    /// Whether its compiler makes loops of the work items.
     pub(crate) is_cpu: bool,
+    /// Whether it has no compiler, and takes instructions.
+    pub(crate) is_machine: bool,
+    /// Whether such a machine has NVIDIA's sub-groups.
+    pub(crate) has_wide_sub_groups: bool,
     pub(crate) has_fp64: bool,
     pub(crate) has_fp16: bool,
     pub(crate) has_atomics64: bool,
     pub(crate) has_images: bool,
     pub(crate) has_volume_writes: bool,
+    /// The size of the sub-groups of an OpenCL driver, if the dialect's are those.
+    pub(crate) driver_lanes: Option<u64>,
 }
 
 impl Target {
@@ -36,11 +43,14 @@ impl Target {
             has_ptx: output == Output::Cuda,
             has_grid: false,
             is_cpu: false,
+            is_machine: false,
+            has_wide_sub_groups: false,
             has_fp64: true,
             has_fp16: output != Output::OpenCl,
             has_atomics64: true,
             has_images: output != Output::Hip,
             has_volume_writes: output != Output::Hip,
+            driver_lanes: None,
         }
     }
 
@@ -59,17 +69,27 @@ impl Target {
         Some(if any.output != Output::OpenCl {
             any
         } else {
+            let is_machine = device.has(Capability::MachineCode);
             Self {
                 has_ptx: device.has(Capability::InlinePtx),
-                is_cpu: device.kind != DeviceKind::Gpu,
+                is_cpu: device.kind != DeviceKind::Gpu && !is_machine,
+                is_machine,
+                has_wide_sub_groups: is_machine && device.subgroup_size == Some(32),
                 has_fp64: device.has(Capability::Fp64),
                 has_fp16: device.has(Capability::Fp16),
                 has_atomics64: device.has(Capability::Atomics64),
                 has_images: device.has(Capability::Images),
                 has_volume_writes: device.has(Capability::Image3dWrites),
+                driver_lanes: (device.subgroup_size.filter(|_| device.has(Capability::SubGroups)))
+                    .map(|size| size as u64),
                 ..any
             }
         })
+    }
+
+    /// Whether a compiler of its own takes what the front end does not.
+    pub fn has_compiler(&self) -> bool {
+        !self.is_machine
     }
 
     /// The language that it is written for.
@@ -79,7 +99,7 @@ impl Target {
 
     /// Whether a safe form gets each allocation whole, with the start of the view in it.
     pub(crate) fn passes_starts(&self) -> bool {
-        self.output == Output::OpenCl
+        self.output == Output::OpenCl && !self.is_machine
     }
 
     /// What an access needs of a type's alignment. NVIDIA's cards move 16 bytes at most.
@@ -88,7 +108,7 @@ impl Target {
     }
 
     pub(crate) fn sub_group_size(&self) -> u64 {
-        if self.has_ptx { 32 } else { 1 }
+        if self.has_ptx || self.has_wide_sub_groups { 32 } else { self.driver_lanes.unwrap_or(1) }
     }
 
     /// The device's extensions, which the emitted OpenCL C also enables.

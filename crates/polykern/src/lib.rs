@@ -72,10 +72,12 @@ pub use half::{bf16, f16};
 pub use polykern_core::{
     Access, AddressSpace, Addressing, ArgInfo, ArgKind, Binary, Capability, DeviceInfo, DeviceKind,
     Diagnostic, DriverStatus, Error, ErrorKind, FieldInfo, Filter, GlobalInfo, ImageInfo,
-    Interface, KernelInfo, KernelLimits, Language, MathMode, Problem, RawBuffer, RawContext,
-    RawQueue, Result, Scalar, Severity, Type, Violation,
+    Interface, KernelInfo, KernelLimits, Language, MathMode, Place, Problem, RawBuffer, RawContext,
+    RawQueue, Related, Result, Scalar, Severity, Type, Violation,
 };
 pub use polykern_formats::{Prebuilt, PrebuiltWriter};
+#[cfg(feature = "host")]
+pub use polykern_host::HostBackend;
 pub use polykern_macros::Struct;
 #[doc(inline)]
 pub use polykern_project::{self as project, Project};
@@ -98,9 +100,9 @@ pub use self::memory::{Buffer, Download, HostBuffer};
 pub use self::ordering::flush_drops;
 pub use self::pooling::PoolStats;
 pub use self::registry::{Progress, Registry, prebuild};
-pub use self::structs::Struct;
 #[doc(hidden)]
 pub use self::structs::derived;
+pub use self::structs::{Struct, fields_of};
 pub use self::threads::copiers::max_transfer_threads;
 pub use self::tune::Tuner;
 

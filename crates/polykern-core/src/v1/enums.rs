@@ -70,7 +70,9 @@ stored_enums! {
         DeviceQueues = "device_queues",
         BoundsChecks = "bounds_checks",
         OverlappingViews = "overlapping_views",
+        SubGroups = "sub_groups",
         InlinePtx = "inline_ptx",
+        MachineCode = "machine_code",
         AnyFillPattern = "any_fill_pattern",
     }
     DeviceKind: DeviceKind {

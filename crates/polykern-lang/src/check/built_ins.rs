@@ -125,6 +125,7 @@ impl Checker<'_> {
             ("shuffle", ..) => {
                 (name, arguments.last().map(|mask| mask.lanes()).filter(|&it| it > 1 && it != 3))
             }
+            _ if name.starts_with("pk_wrapping_") => return Some((name, Family::default())),
             _ if name.starts_with("pk_") && !self.is_in_library => return None,
             _ => return Some((name, Family::default())),
         };
@@ -256,6 +257,7 @@ impl Checker<'_> {
         self.bind_constants([
             ("IS_OPENCL", (target.output == Output::OpenCl).into()),
             ("IS_HIP", (target.output == Output::Hip).into()),
+            ("IS_MACHINE", target.is_machine.into()),
             ("IS_CPU", target.is_cpu.into()),
             ("HAS_PTX", target.has_ptx.into()),
             ("HAS_GRID", target.has_grid.into()),
@@ -271,6 +273,8 @@ impl Checker<'_> {
         if template.prefers_driver
             && self.target.output == Output::OpenCl
             && instance.ty.scalar() != Some(Scalar::Half)
+            && !(self.target.is_machine
+                && self.text(template.name.symbol).starts_with("work_group"))
         {
             return Resolved { callee: Callee::Driver(template.name.symbol), parameters, result };
         }

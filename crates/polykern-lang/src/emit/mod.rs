@@ -13,13 +13,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::cuda::Helper;
 use self::names::Names;
-use crate::analyse::Reach;
+use crate::analyse::{Reach, exchanges_lanes};
 use crate::ir::{
     Function, Id, Object, Program, Record, Space, StatementKind, Type, Variable, string_literal,
 };
 use crate::span::{Location, Span};
 use crate::{GRID_MARK, Output, Session, Target};
 
+#[derive(Default)]
 pub(crate) struct Emitted {
     pub(crate) text: String,
     /// The kernels' names in it.
@@ -204,6 +205,12 @@ impl<'a> Emitter<'a> {
                 put!(self, "__attribute__((reqd_work_group_size({x}, {y}, {z}))) ")
             }
             _ => {}
+        }
+        if let Some(lanes) = self.target.driver_lanes
+            && as_kernel
+            && exchanges_lanes(self.program, self.session)
+        {
+            put!(self, "__attribute__((intel_reqd_sub_group_size({lanes}))) ");
         }
         self.out.extend([self.names.of_function(id, as_kernel), "("]);
         let mut separator = "";

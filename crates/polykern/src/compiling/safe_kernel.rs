@@ -11,7 +11,7 @@ use super::kernel::KernelState;
 use super::{Kernel, Module, find_kernel};
 use crate::memory::Region;
 use crate::ordering::Checklist;
-use crate::{ArgInfo, ArgKind, DeviceKind, Language, Result};
+use crate::{ArgInfo, ArgKind, Capability, DeviceKind, Language, Result};
 
 /// A CPU's driver may keep the private memory of a whole group on one thread's stack.
 const MOST_PRIVATE_BYTES: u64 = 2 << 20;
@@ -63,7 +63,8 @@ impl SafeKernel {
             hidden: hidden.into(),
             exclusive: exclusive_pairs(&info.args, &original.info().args),
             checklist: (!checks.is_empty()).then(|| Checklist { kernel: info, tag, checks }.into()),
-            takes_blocks: device.language == Language::OpenCl,
+            takes_blocks: device.language == Language::OpenCl
+                && !device.has(Capability::MachineCode),
             requirements,
         })
     }
