@@ -96,7 +96,8 @@ impl Quirks {
                 build_options: "-cl-opt-disable",
                 quiet_options: "-fno-caret-diagnostics",
                 // Its compiler claims `half` arithmetic, which its device cannot run.
-                preamble: "#undef cl_khr_fp16\n#define PK_OCLGRIND 1\n",
+                // Nor can it run what inlining leaves of `restrict`, or of a struct that is returned.
+                preamble: "#undef cl_khr_fp16\n#define PK_OCLGRIND 1\n#define always_inline\n",
                 has_dear_binaries: true,
                 garbles_attributes: true,
                 is_single_threaded: true,
