@@ -70,6 +70,10 @@ sanitize)
     step "conformance under compute-sanitizer" \
         compute-sanitizer --error-exitcode 1 --report-api-errors no \
         "$polykern" conformance --device cuda --no-faults "${@:2}"
+    for binary in "$home"/tests/*algo.algo*; do
+        step "the algorithms under compute-sanitizer" env POLYKERN_DEVICE=cuda \
+            compute-sanitizer --error-exitcode 1 --report-api-errors no "$binary" --quiet
+    done
     ;;
 piglit)
     "$home/piglit" "$home/piglit-tests" "${@:2}"

@@ -133,7 +133,9 @@ impl Call<'_> {
     ) -> Result<()> {
         let total_size =
             if finds_index { 2 * element.size.max(result.element.size) } else { element.size };
-        let items = self.strategy().items(GROUP);
+        // A lone work item keeps a total for each column in local memory.
+        let has_room = 1024 * total_size <= self.device().info().local_memory;
+        let items = if has_room { self.strategy().items(GROUP) } else { GROUP };
         let recipe = Recipe::new("reduce.pk")
             .term(terms.formula(Some(element)))
             .operator(operator)

@@ -115,7 +115,8 @@ impl Declarations {
 /// One that C would not take, such as a tuple struct's `0`, gets an underscore before it.
 fn field_name(name: &str) -> String {
     let name = name.trim_start_matches("r#").replace(|it: char| !it.is_ascii_alphanumeric(), "_");
-    let is_fine = name.starts_with(|it: char| !it.is_ascii_digit()) && !is_reserved(&name);
+    let is_fine =
+        name.starts_with(|it: char| it.is_ascii_lowercase() || it == '_') && !is_reserved(&name);
     if is_fine { name } else { format!("_{name}") }
 }
 

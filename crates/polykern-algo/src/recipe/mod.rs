@@ -5,7 +5,7 @@ mod source;
 use std::borrow::Cow;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use polykern::{Device, Kernel, Result};
+use polykern::{Device, Error, Kernel, Result};
 use rustc_hash::FxHashMap;
 
 use crate::element::Element;
@@ -73,11 +73,18 @@ impl Programs {
         if let Some(kernels) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&recipe) {
             return Ok(kernels.clone());
         }
-        let module = device.compile(&recipe.source(device.info())?)?;
+        let module = device.compile(&recipe.source(device.info())?).map_err(without_includes)?;
         let mut names = Vec::from_iter(module.kernels().iter().map(|it| &*it.name));
         names.sort_unstable();
         let kernels = names.into_iter().map(|name| module.kernel(name)).collect::<Result<_>>()?;
         let mut programs = self.0.write().unwrap_or_else(PoisonError::into_inner);
         Ok(programs.entry(recipe).or_insert(kernels).clone())
     }
+}
+
+/// Leaves out the way from our kernel to a user's text.
+fn without_includes(error: Error) -> Error {
+    let message = error.to_string();
+    let lines = Vec::from_iter(message.lines().filter(|it| !it.contains("= note: included from")));
+    error.with_message(lines.join("\n"))
 }
