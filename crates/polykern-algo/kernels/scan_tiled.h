@@ -16,16 +16,10 @@ INLINE Total scan_side(LOCAL_PTR Total* totals) {
     return running;
 }
 
-KERNEL GROUPS_OF(ITEMS, RESIDENT) void scan(VIEW_PARAMETERS, LINK_PARAMETERS) {
-    LOCAL Total staged[TILE], runs[SIDE * ROW_STRIDE], rows[SIDE];
-    LOCAL Chain chain;
-    Views views = GIVEN_VIEWS;
-    Links links = GIVEN_LINKS;
-    uint id = get_local_id(0), tile = take_tile(links, &chain);
-    ulong first = (ulong)tile * TILE + id;
-    uint len = (uint)min(n - (ulong)tile * TILE, (ulong)TILE);
-
-    // Neighbours move neighbouring elements, and local memory deals those out as runs.
+// Neighbours move neighbouring elements, and local memory deals those out as runs.
+INLINE void stage_tile(Views views, ulong start, uint len, LOCAL_PTR Total* staged) {
+    uint id = get_local_id(0);
+    ulong first = start + id;
     if (len == TILE) {
         Total loaded[RUN];
         UNROLL for (uint k = 0; k < RUN; k++) loaded[k] = load(views, first + k * RUNS);
@@ -33,11 +27,32 @@ KERNEL GROUPS_OF(ITEMS, RESIDENT) void scan(VIEW_PARAMETERS, LINK_PARAMETERS) {
     } else {
         UNROLL for (uint k = 0; k < RUN; k++) staged[id + k * RUNS] = id + k * RUNS < len ? load(views, first + k * RUNS) : nothing();
     }
+}
+
+INLINE void store_tile(Views views, ulong start, uint len, LOCAL_PTR const Total* staged) {
+    uint id = get_local_id(0);
+    ulong first = start + id;
+    if (len == TILE) UNROLL for (uint k = 0; k < RUN; k++) store(views, first + k * RUNS, staged[id + k * RUNS]);
+    else for (uint k = id; k < len; k += RUNS) store(views, start + k, staged[k]);
+}
+
+// A device with too little local memory for IS_STAGED has each work item move its own run.
+#define ELEMENT(at) (IS_STAGED ? staged[at] : (at) < len ? load(views, start + (at)) : nothing())
+
+KERNEL GROUPS_OF(ITEMS, RESIDENT) void scan(VIEW_PARAMETERS, LINK_PARAMETERS) {
+    LOCAL Total staged[IS_STAGED ? TILE : 1], runs[SIDE * ROW_STRIDE], rows[SIDE];
+    LOCAL Chain chain;
+    Views views = GIVEN_VIEWS;
+    Links links = GIVEN_LINKS;
+    uint id = get_local_id(0), tile = take_tile(links, &chain);
+    ulong start = (ulong)tile * TILE;
+    uint len = (uint)min(n - start, (ulong)TILE);
+    if (IS_STAGED) stage_tile(views, start, len, staged);
     BARRIER;
 
     uint row = id / SIDE, place = row * ROW_STRIDE + id % SIDE;
     Total run = nothing();
-    UNROLL for (uint k = 0; k < RUN; k++) run = combine(run, staged[id * RUN + k]);
+    UNROLL for (uint k = 0; k < RUN; k++) run = combine(run, ELEMENT(id * RUN + k));
     runs[place] = run;
     BARRIER;
     if (id < SIDE) rows[id] = scan_side(runs + id * ROW_STRIDE);
@@ -49,14 +64,12 @@ KERNEL GROUPS_OF(ITEMS, RESIDENT) void scan(VIEW_PARAMETERS, LINK_PARAMETERS) {
     Total before = combine(tiles_before, combine(rows[row], runs[place]));
     run = nothing();
     UNROLL for (uint k = 0; k < RUN; k++) {
-        Total next = combine(run, staged[id * RUN + k]);
-        staged[id * RUN + k] = combine(before, IS_INCLUSIVE ? next : run);
+        uint at = id * RUN + k;
+        Total next = combine(run, ELEMENT(at)), result = combine(before, IS_INCLUSIVE ? next : run);
+        if (IS_STAGED) staged[at] = result;
+        else if (links.writes && at < len) store(views, start + at, result);
         run = next;
     }
     BARRIER;
-    if (links.writes && len == TILE) {
-        UNROLL for (uint k = 0; k < RUN; k++) store(views, first + k * RUNS, staged[id + k * RUNS]);
-    } else if (links.writes) {
-        for (uint k = id; k < len; k += RUNS) store(views, first - id + k, staged[k]);
-    }
+    if (IS_STAGED && links.writes) store_tile(views, start, len, staged);
 }

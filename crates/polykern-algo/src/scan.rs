@@ -5,7 +5,7 @@ use polykern::{Argument, Buffer, Grid, Null, Pod, Result};
 use crate::call::{Call, Pass};
 use crate::expression::{Operator, Terms};
 use crate::recipe::Recipe;
-use crate::tuning::{BAND, ScanTile, scan_batch};
+use crate::tuning::{BAND, SCAN_BATCH, ScanTile};
 use crate::view::View;
 use crate::{Algorithms, Commands, Expr, Input, Op};
 
@@ -101,6 +101,8 @@ impl Call<'_> {
         let recipe = recipe.constant("SIDE", tile.side).constant("RUN", tile.run);
         let (tiles, items) = (len.div_ceil(tile.len()), self.strategy().items(tile.items()));
         let chain = Chain { tiles, items, total_size };
+        let is_staged = self.device().info().local_memory > ScanTile::LOCAL_BYTES;
+        let recipe = recipe.constant("IS_STAGED", is_staged);
         // SAFETY: passed on to the caller.
         unsafe {
             match items {
@@ -117,7 +119,7 @@ impl Call<'_> {
         chain: Chain,
         views: &[&dyn Pass],
     ) -> Result<()> {
-        let (tiles, batch) = (chain.tiles.max(1), scan_batch());
+        let (tiles, batch) = (chain.tiles.max(1), SCAN_BATCH);
         let kernels = self.kernels(
             recipe.constant("ITEMS", 1usize).constant("BAND", BAND).constant("BATCH", batch),
         )?;

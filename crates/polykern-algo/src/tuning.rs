@@ -74,14 +74,17 @@ pub(crate) struct ScanTile {
 }
 
 impl ScanTile {
+    /// What a group takes if it stages its tile. Each tile has a fixed cost, so they are large.
+    pub(crate) const LOCAL_BYTES: usize = 45 << 10;
+
     pub(crate) fn of(total_size: usize) -> Self {
         let side = if total_size <= 16 { 16 } else { 8 };
         // The other arrays have a total for each run and two for each row, and those of the chain.
-        let totals = (31 << 10) / total_size.max(4) - (side * (side + 2) + 2 * BAND + 2);
+        let totals = Self::LOCAL_BYTES / total_size.max(4) - (side * (side + 2) + 2 * BAND + 2);
         Self {
             side,
             run: (totals / (side * side) - 1) | 1,
-            resident: if total_size <= 4 { 6 } else { 3 },
+            resident: if total_size <= 4 { 5 } else { 3 },
         }
     }
 
@@ -95,9 +98,7 @@ impl ScanTile {
 }
 
 /// The tiles of a scan that a core keeps in its cache at a time.
-pub(crate) fn scan_batch() -> usize {
-    4
-}
+pub(crate) const SCAN_BATCH: usize = 3;
 
 /// A group of a selection has `rounds` runs for each of its work items.
 pub(crate) struct SelectTile {
@@ -176,6 +177,4 @@ impl SortTile {
 }
 
 /// The postings that a tile of a sort loads at once.
-pub(crate) fn sort_look_back() -> usize {
-    4
-}
+pub(crate) const SORT_LOOK_BACK: usize = 4;

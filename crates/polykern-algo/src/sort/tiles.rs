@@ -7,7 +7,7 @@ use super::{Keys, Side};
 use crate::Index;
 use crate::call::{Call, Pass};
 use crate::element::Element;
-use crate::tuning::{SortTile, sort_look_back};
+use crate::tuning::{SORT_LOOK_BACK, SortTile};
 
 /// So many tiles may always have their postings, however few bytes they hold.
 const LEAST_ROWS: usize = 128;
@@ -28,7 +28,7 @@ impl Call<'_> {
             .constant("ITEMS", tile.items)
             .constant("RUN", tile.run)
             .constant("RESIDENT", tile.resident)
-            .constant("LOOK_BACK", sort_look_back())
+            .constant("LOOK_BACK", SORT_LOOK_BACK)
             .constant("IS_ONE_TILE", tiles == 1);
         let (kernels, n, flip, end_bit) =
             (self.kernels(recipe)?, len as u64, keys.flip, keys.bits.end);
@@ -48,7 +48,7 @@ impl Call<'_> {
         // SAFETY: the counting clears the scratch, which has a row for each pass and each tile of a
         // launch. The counts give each key a place of its own, which the kernel bounds too.
         unsafe {
-            let scratch = self.scratch::<C>((key_size + sort_look_back() + rows) * DIGITS)?;
+            let scratch = self.scratch::<C>((key_size + SORT_LOOK_BACK + rows) * DIGITS)?;
             self.count_digits(keys, &scratch, &board)?;
             let (scratch, grid): (&dyn Argument, _) = (&scratch, Grid::groups(rows, tile.items));
             self.make_passes(keys, data, |call, pass, shift, [from, to]| {

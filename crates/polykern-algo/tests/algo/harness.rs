@@ -72,12 +72,14 @@ impl Target {
         match (is_simulated(self.algo.device()), self.is_thorough) {
             (true, _) => [0, 1, 1000, 16_001].into(),
             (false, false) => {
-                [&few[..], &[4096, 7168, 7424].map(around).concat(), &[50_001]].concat()
+                [&few[..], &[4096, 7424, 11_008, 11_264].map(around).concat(), &[50_001]].concat()
             }
-            (false, true) => {
-                [&few[..], &[1024, 3072, 4096, 7168, 7424].map(around).concat(), &[50_001, 300_007]]
-                    .concat()
-            }
+            (false, true) => [
+                &few[..],
+                &[1024, 3072, 4096, 7424, 11_008, 11_264].map(around).concat(),
+                &[50_001, 300_007],
+            ]
+            .concat(),
         }
     }
 

@@ -52,16 +52,16 @@ pub(crate) fn uneven(len: usize) -> Vec<f32> {
     random_bits::<i32>(len, 5).into_iter().map(|it| (it >> (it & 15)) as f32 / 1e6).collect()
 }
 
-/// The order that the manual gives: runs of 29, rows of 16 runs, tiles of 16 rows, bands of 32 tiles.
+/// The order that the manual gives: runs of 43, rows of 16 runs, tiles of 16 rows, bands of 32 tiles.
 fn in_the_fixed_order(values: &[f32]) -> Vec<f32> {
     let (mut sums, mut bands) = (Vec::new(), 0.0);
-    for band in values.chunks(29 * 16 * 16 * 32) {
+    for band in values.chunks(43 * 16 * 16 * 32) {
         let mut tiles = 0.0;
-        for tile in band.chunks(29 * 16 * 16) {
+        for tile in band.chunks(43 * 16 * 16) {
             let mut rows = 0.0;
-            for row in tile.chunks(29 * 16) {
+            for row in tile.chunks(43 * 16) {
                 let mut runs = 0.0;
-                for run in row.chunks(29) {
+                for run in row.chunks(43) {
                     let own = totals(run, 0.0, f32::plus);
                     sums.extend(own[1..].iter().map(|it| ((bands + tiles) + (rows + runs)) + it));
                     runs += own[run.len()];
@@ -90,7 +90,7 @@ fn sums_are_rusts() {
 
 #[test]
 fn float_sums_have_one_order() {
-    on_each(|t| t.lengths().into_iter().chain([600_000]).try_for_each(|len| float_bits(t, len)));
+    on_each(|t| t.lengths().into_iter().chain([800_000]).try_for_each(|len| float_bits(t, len)));
 }
 
 #[test]

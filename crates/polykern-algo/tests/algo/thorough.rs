@@ -105,7 +105,7 @@ fn many_tiles_sort(t: &Target) -> Result<()> {
 
 /// More tiles than a group looks back over, and more rows than a group of a reduction takes at once.
 fn many_tiles_scan(t: &Target) -> Result<()> {
-    let len = 9_000_001;
+    let len = 12_000_001;
     scans::float_bits(t, len)?;
     scans::sum::<u64>(t, len / 2)?;
     reductions::float_bits(t, len)?;
