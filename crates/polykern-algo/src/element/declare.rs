@@ -69,7 +69,7 @@ impl Declarations {
             let word = ["uchar", "ushort", "uint", "ulong"][align.ilog2() as usize];
             members = format!("{word} pk_words[{}];", size / align);
         }
-        is_packed |= align > most_align || size % align != 0;
+        is_packed |= align > most_align || !size.is_multiple_of(align);
         let name = path.split('<').next().and_then(|it| it.rsplit("::").next()).unwrap_or_default();
         let is_plain = name.starts_with(|it: char| it.is_ascii_uppercase())
             && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');

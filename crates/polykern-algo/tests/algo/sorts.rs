@@ -67,7 +67,7 @@ pub(crate) fn bit_ranges(t: &Target) -> Result<()> {
             let mut keys = u32::any(len);
             let on_device = t.upload(&keys)?;
             t.algo.sort_with(&t.queue, &on_device, Order::descending().bits(bits.clone()))?;
-            keys.sort_by_key(|&key| !(u64::from(key) % (1 << bits.end) >> bits.start));
+            keys.sort_by_key(|&key| !((u64::from(key) % (1 << bits.end)) >> bits.start));
             t.expect(&on_device, &keys);
         }
     }
