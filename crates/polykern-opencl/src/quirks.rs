@@ -96,7 +96,7 @@ impl Quirks {
                 build_options: "-cl-opt-disable",
                 quiet_options: "-fno-caret-diagnostics",
                 // Its compiler claims `half` arithmetic, which its device cannot run.
-                // Inlining a function that returns a struct leaves an intrinsic that it cannot run.
+                // Nor can it run what inlining leaves of `restrict`, or of a struct that is returned.
                 preamble: "#undef cl_khr_fp16\n#define PK_OCLGRIND 1\n#define always_inline unused\n",
                 has_dear_binaries: true,
                 garbles_attributes: true,
