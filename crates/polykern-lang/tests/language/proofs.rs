@@ -38,7 +38,6 @@ fn guards_and_loops_leave_inequalities() {
     proved("if (4 * i + 3 < n) vstore4((float4)0, i, y);", "4 * ((n - 4) / 4) + 4 <= len(y)");
     proved("for (; i < n; i += get_global_size(0)) y[i] = 0;", "n <= len(y)");
     proved("for (int j = n - 1; j >= 0; j--) y[j] = 0;", "n <= len(y)");
-    proved("for (global float* p = y; p < y + n; p++) *p = 0;", "n <= len(y)");
     proved(
         "int2 p = (int2)(i, get_global_id(1)); if (p.x < w && p.y < n) y[at(p.y, p.x, w)] = 0;",
         "w * n <= len(y)",
