@@ -1,6 +1,6 @@
 //! What decides how a device shares the output out among work items.
 
-use polykern::{DeviceInfo, DeviceKind, Grid};
+use polykern::{Capability, DeviceInfo, DeviceKind, Grid};
 
 /// On a GPU, neighbouring work items write neighbouring bytes. On a CPU, each writes a run of its own.
 #[derive(Clone, Copy, Debug)]
@@ -16,7 +16,8 @@ pub(crate) struct Tiling {
 
 impl Tiling {
     pub(crate) fn new(device: &DeviceInfo) -> Self {
-        let is_cpu = device.kind == DeviceKind::Cpu;
+        // The host device runs a group in lockstep, as a GPU does.
+        let is_cpu = device.kind == DeviceKind::Cpu && !device.has(Capability::MachineCode);
         let (group_size, items_per_unit) = if is_cpu { (4, 64) } else { (128, 1024) };
         Self {
             is_cpu,
