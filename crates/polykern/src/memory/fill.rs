@@ -139,7 +139,7 @@ mod tests {
     fn a_repeating_element_takes_one_command() {
         assert_eq!(simulate(0, 1000, &[0; 12], 4).1, 1);
         assert_eq!(simulate(3, 1000, &[0; 8], 4).1, 1);
-        assert_eq!(simulate(16, 1000, &1.5f64.to_le_bytes(), 128).1, 1);
+        assert_eq!(simulate(32, 1000, &1.5f64.to_le_bytes(), 128).1, 1);
         // Or, if it is long, one for each end and a wide one between.
         assert_eq!(simulate(3, 1000, &[7], 128).1, 3);
     }
