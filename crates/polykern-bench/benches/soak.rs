@@ -76,8 +76,10 @@ impl Worker {
         let (queue, mut host) = (device.new_queue()?, device.host_buffer::<u32>(LEN)?);
         host.slice_mut()?.fill(1);
         let amounts = queue.zeros::<u32>(LEN)?;
-        // It is then freed, and not reused.
-        amounts.export()?;
+        // It is then freed, and not reused. The host device has no handles to give.
+        if !device.info().has(Capability::MachineCode) {
+            amounts.export()?;
+        }
         queue.write_async(&amounts, &host)?;
 
         // SAFETY: the device has just made this code.
