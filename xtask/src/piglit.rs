@@ -23,8 +23,8 @@ pub(crate) fn tests(workspace: &Workspace) -> Result<PathBuf> {
     folders.find(|it| it.join("generated_tests").is_dir()).context("the package holds no tests")
 }
 
-pub(crate) fn check_sample(workspace: &Workspace) -> Result<()> {
-    let (runner, devices) = prepare(workspace, "dev")?;
+pub(crate) fn check_sample(workspace: &Workspace, devices: &[Device]) -> Result<()> {
+    let runner = build(workspace, NAME, "dev")?;
     let (sh, tests) = (&workspace.sh, tests(workspace)?);
     for Device { id, .. } in devices {
         cmd!(sh, "{runner} {tests} --every {SAMPLE_STEP} --device {id}").run()?;
@@ -34,7 +34,8 @@ pub(crate) fn check_sample(workspace: &Workspace) -> Result<()> {
 
 /// Every device must pass what an OpenCL CPU device passes with its own compiler.
 pub(crate) fn check_all(workspace: &Workspace) -> Result<()> {
-    let (runner, devices) = prepare(workspace, "release")?;
+    let runner = build(workspace, NAME, "release")?;
+    let devices = setup::devices(workspace, &build(workspace, "polykern", "dev")?)?;
     let (sh, tests) = (&workspace.sh, tests(workspace)?);
     let cpu = devices.iter().find(|it| it.backend == "opencl" && it.kind == "cpu");
     let cpu = &cpu.context("found no OpenCL CPU device for a reference; PoCL is one")?.id;
@@ -51,12 +52,8 @@ pub(crate) fn check_all(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-fn prepare(workspace: &Workspace, profile: &str) -> Result<(PathBuf, Vec<Device>)> {
-    let build = |name, profile| {
-        let arguments = ["build", "--workspace", "--bin", name, "--profile", profile];
-        program(&workspace.build(&arguments)?, name)
-    };
-    Ok((build(NAME, profile)?, setup::devices(workspace, &build("polykern", "dev")?)?))
+fn build(workspace: &Workspace, name: &str, profile: &str) -> Result<PathBuf> {
+    program(&workspace.build(&["build", "--workspace", "--bin", name, "--profile", profile])?, name)
 }
 
 /// Copies the tests to `folder`.

@@ -74,14 +74,16 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let cli = program(&built, "polykern")?;
 
     setup::private_caches(workspace);
-    for device in setup::devices(workspace, &cli)? {
+    let devices = setup::devices(workspace, &cli)?;
+    for device in &devices {
         eprintln!("Testing on {} ({})", device.id, device.name);
     }
     setup::nvrtc(workspace, &cli)?;
     if options.slow.is_none() {
         cmd!(workspace.sh, "cargo test --workspace --no-fail-fast").run()?;
         if crate::debian::is_available() || workspace.sh.var_os("CI").is_some() {
-            crate::piglit::check_sample(workspace).context("the sample of piglit failed")?;
+            crate::piglit::check_sample(workspace, &devices)
+                .context("the sample of piglit failed")?;
         } else {
             eprintln!("The sample of piglit's tests is left out, as only apt-get can fetch them.");
         }

@@ -15,13 +15,12 @@ constant float4 tints[] = { (float4)(2.0f), (float4)(4, 3, 2, 1) };
 constant char word[] = "a\tb" "\x41";
 constant int primes[] = { 2, 3, 5 };
 constant int* constant last_prime = &primes[2];
-constant char* constant names[] = { "a", "bc" };
 
 TEST(initialisers) {
     CHECK(sizeof shapes / sizeof *shapes == 3 && shapes[one - 1].tag == 0);
     CHECK(shapes[one].corners[1].y == 4 && shapes[one].corners[1].x == 0 && shapes[one].bits == 0x3f800000);
     CHECK(shapes[one + 1].corners[1].x == 3 && tints[one].x == 4 && tints[one - 1].w == 2);
-    CHECK(sizeof word == 5 && word[one] == 9 && word[one + 2] == 'A' && last_prime[-one] == 3 && names[one][1] == 'c');
+    CHECK(sizeof word == 5 && word[one] == 9 && word[one + 2] == 'A' && last_prime[-one] == 3);
     int sparse[6] = { one, [4] = 7, 8 };
     CHECK(sparse[one] == 0 && sparse[5] == 8);
     Point p = (Point){ .y = one };

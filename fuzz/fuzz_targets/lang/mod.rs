@@ -30,6 +30,7 @@ pub fn compile(texts: &[&str], is_portable: bool, target: &Target) -> bool {
         options: &Options::default(),
         math: MathMode::Standard,
         only: None,
+        safe: None,
     };
     let translation = polykern_lang::compile(&request, &mut files, target).translation;
     if let Err(error) = &translation {

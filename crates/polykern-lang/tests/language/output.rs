@@ -62,3 +62,12 @@ fn as_cuda() {
     );
     assert_eq!(options, ["--use_fast_math", "--maxrregcount=32"]);
 }
+
+#[test]
+fn a_literal_comes_before_the_table_that_points_to_it() {
+    let source = r#"constant char* constant names[] = { "a", "bc" };
+                    kernel void k(global int* x) { *x = names[*x][0]; }"#;
+    let text = crate::for_cuda("k.cl", source).unwrap().text;
+    let mut variables = text.lines().filter(|line| line.starts_with("static __device__"));
+    assert_eq!(variables.position(|line| line.contains("names[2] =")), Some(2), "{text}");
+}
