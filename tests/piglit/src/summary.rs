@@ -23,8 +23,20 @@ const FAULTY_TESTS: &[(&str, &str)] = &[
     ("include-directories", "Debian's package lacks its header"),
 ];
 
-fn fault_of(Verdict { file, case, .. }: &Verdict) -> Option<&'static str> {
-    FAULTY_TESTS.iter().find(|it| format!("{file} {case}").contains(it.0)).map(|it| it.1)
+/// Likewise those that leave a buffer, which only a safe form notices.
+const OVERRUNNING_TESTS: &[(&str, &str)] = &[
+    ("local offset", "it copies 8 elements of 7"),
+    ("private offset", "it copies 8 elements of 7"),
+    ("v_bswap_v2u16", "it has more work items than elements"),
+    ("v_clz_u16", "it has more work items than elements"),
+    ("constant-load.cl 1.", "its output is shorter than what it writes"),
+    ("pyrit-wpa-psk.cl 2.", "its output is shorter than what it writes"),
+];
+
+fn fault_of(Verdict { file, case, outcome }: &Verdict) -> Option<&'static str> {
+    let overruns = matches!(outcome, Outcome::Failed(reason) if reason.contains("]`, but `"));
+    let mut tests = FAULTY_TESTS.iter().chain(OVERRUNNING_TESTS.iter().filter(|_| overruns));
+    tests.find(|it| format!("{file} {case}").contains(it.0)).map(|it| it.1)
 }
 
 fn is_excepted(verdict: &Verdict) -> bool {
