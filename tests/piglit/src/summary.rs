@@ -29,6 +29,7 @@ const OVERRUNNING_TESTS: &[(&str, &str)] = &[
     ("private offset", "it copies 8 elements of 7"),
     ("v_bswap_v2u16", "it has more work items than elements"),
     ("v_clz_u16", "it has more work items than elements"),
+    ("v_firstbit_u16", "it has more work items than elements"),
     ("constant-load.cl 1.", "its output is shorter than what it writes"),
     ("pyrit-wpa-psk.cl 2.", "its output is shorter than what it writes"),
 ];
