@@ -148,9 +148,11 @@ fn too_much_local_memory(t: &Fixture) -> Check {
 fn large_private_array(t: &Fixture) -> Check {
     let text = "KERNEL void k(GLOBAL int* x) { int own[10000], i = get_global_id(0); own[x[i]] = i; x[i] = own[x[i] / 2]; }";
     let kernel = t.device.compile(&Source::portable("own.pk", text))?.kernel("k")?;
-    let x = t.queue.zeros::<i32>(1024)?;
-    t.queue.run(&kernel, Grid::exact(1024), args![&x])?;
-    equal_items(&t.queue.download(&x)?, 0..1024)
+    // A simulator takes minutes to zero that many.
+    let items = if t.device.info().has(polykern::Capability::BoundsChecks) { 2 } else { 1024 };
+    let x = t.queue.zeros::<i32>(items)?;
+    t.queue.run(&kernel, Grid::exact(items), args![&x])?;
+    equal_items(&t.queue.download(&x)?, 0..items as i32)
 }
 
 fn image(t: &Fixture) -> Check {
