@@ -7,6 +7,11 @@ use polykern::Result;
 use super::Model;
 use super::write::write_line;
 
+/// Only map coordinates reach this far. Nearer in, a face that small is a sliver in the file already.
+const FAR: f64 = 1e5;
+/// Of `f32`, across a face that keeps its shape.
+const FEWEST_STEPS: f64 = 4.0;
+
 /// A model whose positions, and edits that set one, are measured from its own centre. Refining it
 /// loses digits of its size, and none of its distance from the origin.
 ///
@@ -35,6 +40,7 @@ impl Centred {
     /// # Errors
     ///
     /// `Invalid` if there is not one position for each vertex, or the mesh is too small for `f32`.
+    /// So is one with a small face at a great distance from its centre.
     pub fn new(model: Model<f64>) -> Result<Self> {
         let Model {
             mut mesh,
@@ -48,11 +54,8 @@ impl Centred {
         let (count, given) = (mesh.vertex_count(), exact_positions.len());
         ensure!(count == given, "the mesh has {count} vertices, and there are {given} positions");
 
-        let bounds = [0, 1, 2].map(|axis| {
-            let used = mesh.faces.vertices.iter().map(|&v| exact_positions[v as usize][axis]);
-            used.fold([f64::MAX, f64::MIN], |[low, high], x| [low.min(x), high.max(x)])
-        });
-        let size = bounds.iter().map(|[low, high]| high - low).fold(0.0, f64::max);
+        let bounds = box_around(&mesh.faces.vertices, &exact_positions);
+        let size = longest_side(bounds);
         ensure!(
             size == 0.0 || size >= f32::MIN_POSITIVE.into(),
             "the mesh is {size:e} across, which is too small for 32-bit floats"
@@ -61,6 +64,20 @@ impl Centred {
             let centre = low.midpoint(high);
             if centre.abs() > high - low { centre } else { 0.0 }
         });
+
+        for face in 0..mesh.face_count() {
+            let own = box_around(&mesh.faces.vertices[mesh.faces.corners(face)], &exact_positions);
+            let distance = (0..3).map(|i| (own[i][0] - mesh.origin[i]).abs()).fold(0.0, f64::max);
+            let size = longest_side(own);
+            ensure!(
+                distance < FAR
+                    || size == 0.0
+                    || size >= FEWEST_STEPS * f64::from(f32::EPSILON) * distance,
+                "face {} is {size} across and lies {distance:.0} from the mesh's centre, where 32-bit \
+                 floats would flatten it: subdivide the distant parts on their own",
+                face + 1
+            );
+        }
 
         let offset = |point: &[f64; 3]| [0, 1, 2].map(|i| (point[i] - mesh.origin[i]) as f32);
         let positions = exact_positions.iter().map(offset).collect();
@@ -103,5 +120,32 @@ impl Centred {
             }
         }
         write_line(out, "", colour)
+    }
+}
+
+/// The least and the greatest coordinate along each axis.
+fn box_around(vertices: &[u32], positions: &[[f64; 3]]) -> [[f64; 2]; 3] {
+    [0, 1, 2].map(|axis| {
+        let used = vertices.iter().map(|&vertex| positions[vertex as usize][axis]);
+        used.fold([f64::MAX, f64::MIN], |[low, high], x| [low.min(x), high.max(x)])
+    })
+}
+
+fn longest_side(bounds: [[f64; 2]; 3]) -> f64 {
+    bounds.iter().map(|[low, high]| high - low).fold(0.0, f64::max)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Centred;
+    use crate::{Scheme, obj};
+
+    #[test]
+    fn a_small_face_far_from_the_others_is_refused() {
+        let far = "v 0 5400000 0\nv 0.5 5400000 0\nv 0 5400000.5 0\nf 1 2 3\n";
+        let read = |text: &str| Centred::new(obj::read_f64(text.as_bytes(), Scheme::Loop).unwrap());
+        assert_eq!(read(far).unwrap().centre(), [0.0, 5_400_000.25, 0.0]);
+        let error = read(&format!("{far}v 0 0 0\nv 1 0 0\nv 0 1 0\nf 4 5 6\n")).unwrap_err();
+        assert!(error.to_string().contains("face 1 is 0.5 across and lies 5400000"), "{error}");
     }
 }
