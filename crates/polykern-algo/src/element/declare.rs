@@ -67,7 +67,8 @@ impl Declarations {
         if members.is_empty() {
             align = most_align.min(8);
             let word = ["uchar", "ushort", "uint", "ulong"][align.ilog2() as usize];
-            members = format!("{word} pk_words[{}];", size / align);
+            // No expression can name a field that starts with a capital.
+            members = format!("{word} OpaqueWords[{}];", size / align);
         }
         is_packed |= align > most_align || !size.is_multiple_of(align);
         let name = path.split('<').next().and_then(|it| it.rsplit("::").next()).unwrap_or_default();
@@ -114,7 +115,11 @@ impl Declarations {
 
 /// One that C would not take, such as a tuple struct's `0`, gets an underscore before it.
 fn field_name(name: &str) -> String {
-    let name = name.trim_start_matches("r#").replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+    let spelling = |it: char| match it.is_ascii_alphanumeric() || it == '_' {
+        true => it.to_string(),
+        false => format!("u{:x}", u32::from(it)),
+    };
+    let name = String::from_iter(name.trim_start_matches("r#").chars().map(spelling));
     let is_fine =
         name.starts_with(|it: char| it.is_ascii_lowercase() || it == '_') && !is_reserved(&name);
     if is_fine { name } else { format!("_{name}") }

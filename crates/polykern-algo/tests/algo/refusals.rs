@@ -93,3 +93,25 @@ fn wrong_arguments_are_named_and_nothing_is_written() {
         Ok(())
     });
 }
+
+#[test]
+fn one_structs_array_gives_no_way_into_an_opaque_value() {
+    #[repr(C)]
+    #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable, polykern::Struct)]
+    #[expect(non_snake_case, reason = "it has the name of the hidden field")]
+    struct Lookalike {
+        OpaqueWords: [u8; 64],
+        θ: u8,
+        φ: u8,
+    }
+
+    on_each(|t| {
+        let (x, y) = (t.queue.zeros::<Lookalike>(1)?, t.queue.zeros::<[u32; 5]>(1)?);
+        let out = t.output::<u32>(1)?;
+        let map = |text| t.algo.map(&t.queue, Expr::new(text).each("x", &x).each("y", &y), &out);
+        assert!(map("y.OpaqueWords[60]").is_err() && map("y._OpaqueWords[60]").is_err());
+        map("x._OpaqueWords[60] + x.u3b8 + x.u3c6 + 1")?;
+        assert_eq!(t.queue.download(&out)?, [1]);
+        Ok(())
+    });
+}
