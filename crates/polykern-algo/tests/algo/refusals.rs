@@ -101,8 +101,8 @@ fn one_structs_array_gives_no_way_into_an_opaque_value() {
     #[expect(non_snake_case, reason = "it has the name of the hidden field")]
     struct Lookalike {
         OpaqueWords: [u8; 64],
-        θ: u8,
-        φ: u8,
+        ä: u8,
+        ö: u8,
     }
 
     on_each(|t| {
@@ -110,7 +110,7 @@ fn one_structs_array_gives_no_way_into_an_opaque_value() {
         let out = t.output::<u32>(1)?;
         let map = |text| t.algo.map(&t.queue, Expr::new(text).each("x", &x).each("y", &y), &out);
         assert!(map("y.OpaqueWords[60]").is_err() && map("y._OpaqueWords[60]").is_err());
-        map("x._OpaqueWords[60] + x.u3b8 + x.u3c6 + 1")?;
+        map("x._OpaqueWords[60] + x.ue4 + x.uf6 + 1")?;
         assert_eq!(t.queue.download(&out)?, [1]);
         Ok(())
     });
