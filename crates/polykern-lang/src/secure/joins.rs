@@ -21,7 +21,7 @@ impl Securing<'_> {
             is_plain &= !plan.is_shared[at] || !matches!(step.kind, StepKind::If(..)) || is_test;
             (at, is_first_in_loop) = (at + 1, matches!(step.kind, StepKind::Loop { .. }));
         });
-        if is_plain || !self.target.is_cpu {
+        if is_plain {
             return;
         }
         self.marks_barriers = true;

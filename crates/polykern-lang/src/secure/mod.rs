@@ -107,7 +107,9 @@ pub(crate) fn secure(
     let plan = securing.plan_meetings()?;
     securing.expect_whole_copies(&plan)?;
     securing.bound_loops(&plan, is_typical);
-    securing.separate_joins(&securing.plan_meetings()?);
+    if target.is_cpu {
+        securing.separate_joins(&securing.plan_meetings()?);
+    }
     securing.make_all_meet(&securing.plan_meetings()?);
     Ok(securing.finish(private_bytes))
 }
