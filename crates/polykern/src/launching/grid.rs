@@ -176,7 +176,7 @@ impl Grid {
             .then_some(Shape { groups, group_size, unnamed_local_memory: 0, origin })
     }
 
-    /// The same for `code`, which is a safe form of `kernel` and has limits of its own.
+    /// As [`resolve`](Self::resolve), for `code`, which is a safe form of `kernel` and has limits of its own.
     #[inline(never)]
     pub(super) fn resolve_safely(
         &self,
@@ -414,11 +414,15 @@ mod tests {
     use super::*;
 
     fn fit(grid: Grid, max_group_size: usize) -> Result<Option<Shape>> {
+        fit_within(grid, max_group_size, usize::MAX)
+    }
+
+    fn fit_within(grid: Grid, max_group_size: usize, most_items: usize) -> Result<Option<Shape>> {
         let (mut device, mut kernel) = (DeviceInfo::default(), KernelLimits::default());
         device.max_group_extent = [1024, 1024, 64];
         device.max_groups = [i32::MAX as usize, 65_535, 65_535];
         kernel.max_group_size = max_group_size;
-        let max_work_items = &[1 << 32; 3];
+        let max_work_items = &[most_items; 3];
         let limits =
             Limits { device: &device, kernel: &kernel, required_group_size: None, max_work_items };
         let shape = grid.fit(&limits, |_| 0);
@@ -433,7 +437,7 @@ mod tests {
         for len in [0, 1, 255, 256, (1 << 31) - 1, 1 << 31, 1 << 32, (1 << 32) + 1, usize::MAX] {
             for side in [0, 1, 3, 256, 257] {
                 for grid in [Grid::cover(len), Grid::exact(len), Grid::groups(len, 1)] {
-                    let fits = fit(grid.group_size(side), 256).is_ok();
+                    let fits = fit_within(grid.group_size(side), 256, 1 << 32).is_ok();
                     assert!(!fits || (1..=256).contains(&side) && len <= 1 << 32);
                 }
             }
