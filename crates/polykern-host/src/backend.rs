@@ -21,6 +21,7 @@ const MOST_THREADS: usize = 1024;
 pub struct HostBackend {
     threads: Option<usize>,
     sub_group_size: Option<usize>,
+    mebibytes: Option<usize>,
 }
 
 impl HostBackend {
@@ -34,6 +35,12 @@ impl HostBackend {
         Self { sub_group_size: Some(size), ..self }
     }
 
+    /// Sets the MiB that buffers and images may take in all. Otherwise that is `POLYKERN_HOST_MEMORY_MIB`, or
+    /// the machine's memory.
+    pub fn memory_mib(self, mebibytes: usize) -> Self {
+        Self { mebibytes: Some(mebibytes), ..self }
+    }
+
     fn info(&self) -> Result<DeviceInfo> {
         use Capability::*;
 
@@ -44,6 +51,12 @@ impl HostBackend {
         let is_size = |it| it == 1 || it == SUB_GROUP;
         let size =
             setting(self.sub_group_size, "POLYKERN_HOST_SUB_GROUP_SIZE", is_size, "1 or 32")?;
+        let mebibytes = setting(
+            self.mebibytes,
+            "POLYKERN_HOST_MEMORY_MIB",
+            |it| it > 0,
+            "a count of at least 1",
+        )?;
 
         let mut info = DeviceInfo::default();
         (info.name, info.vendor) = ("Host processor".into(), "polykern".into());
@@ -51,7 +64,8 @@ impl HostBackend {
         (info.kind, info.language) = (DeviceKind::Cpu, Language::OpenCl);
         (info.compute_units, info.subgroup_size) =
             (threads.unwrap_or(cores), size.filter(|&it| it > 1));
-        info.memory = physical_memory();
+        info.memory =
+            mebibytes.map_or_else(physical_memory, |it| (it as u64).saturating_mul(1 << 20));
         info.max_allocation = info.memory.min(isize::MAX as u64 / 2);
         (info.local_memory, info.constant_memory) = (256 << 10, info.max_allocation);
         (info.max_group_size, info.max_group_extent) = (BLOCK * BLOCKS, [BLOCK * BLOCKS; 3]);

@@ -9,7 +9,7 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use crate::images::Image;
 use crate::lock;
-use crate::memory::{Allocation, HostBuffer};
+use crate::memory::{Allocation, Budget, HostBuffer};
 use crate::module::HostModule;
 use crate::queue::HostQueue;
 use crate::races::Watch;
@@ -18,6 +18,7 @@ use crate::races::Watch;
 pub(crate) struct HostDevice {
     info: DeviceInfo,
     cores: Arc<Cores>,
+    budget: Budget,
 }
 
 /// What a device's queues share.
@@ -46,7 +47,8 @@ impl Cores {
 
 impl HostDevice {
     pub(crate) fn new(info: DeviceInfo) -> Self {
-        Self { cores: Arc::new(Cores { threads: info.compute_units, ..Cores::default() }), info }
+        let cores = Arc::new(Cores { threads: info.compute_units, ..Cores::default() });
+        Self { cores, budget: Budget::new(info.memory), info }
     }
 }
 
@@ -72,7 +74,7 @@ impl Device for HostDevice {
     }
 
     unsafe fn allocate(&self, size: usize) -> Result<Box<dyn Buffer>> {
-        Ok(Box::new(HostBuffer::new(Allocation::new(size)?)))
+        Ok(Box::new(HostBuffer::new(self.budget.allocate(size)?)))
     }
 
     unsafe fn allocate_host(&self, size: usize) -> Result<Box<dyn HostMemory>> {
@@ -80,7 +82,7 @@ impl Device for HostDevice {
     }
 
     unsafe fn allocate_image(&self, image: &ImageInfo) -> Result<Box<dyn Buffer>> {
-        Ok(Box::new(Image::new(*image)?))
+        Ok(Box::new(Image::new(*image, &self.budget)?))
     }
 
     fn watch(&self, is_safe: bool, launch: &mut dyn FnMut() -> Result<()>) -> Result<()> {

@@ -4,7 +4,7 @@ use polykern_core::{Addressing, Buffer, Filter, ImageInfo, Result, SamplerInfo, 
 
 use crate::lanes::{from_half, saturated, to_half, with_vectors};
 use crate::mask::Ones;
-use crate::memory::Allocation;
+use crate::memory::{Budget, DeviceMemory};
 use crate::register::BLOCK;
 
 type Block<T> = [T; BLOCK];
@@ -14,7 +14,7 @@ type Colors = [Block<u32>; 4];
 #[derive(Debug)]
 pub(crate) struct Image {
     info: ImageInfo,
-    pixels: Allocation,
+    pixels: DeviceMemory,
     /// What a read gives for an alpha that the image lacks.
     one: u32,
     /// The integer that stands for 1, if it is normalized.
@@ -104,10 +104,10 @@ fn each<T: Copy + Default>(value: impl Fn(usize) -> T) -> Block<T> {
 }
 
 impl Image {
-    pub(crate) fn new(info: ImageInfo) -> Result<Self> {
+    pub(crate) fn new(info: ImageInfo, budget: &Budget) -> Result<Self> {
         let one = if info.reads_as_float() { 1f32.to_bits() } else { 1 };
         let full = info.is_normalized.then(|| range_of(info.channel).1 as f32);
-        Ok(Self { info, pixels: Allocation::new(info.size())?, one, full })
+        Ok(Self { info, pixels: budget.allocate(info.size())?, one, full })
     }
 
     pub(crate) fn address(&self) -> usize {

@@ -1,5 +1,7 @@
 //! Sets of lanes.
 
+use std::ops::Range;
+
 pub(crate) use self::packing::bits_of;
 use self::packing::narrow_bits_of;
 use crate::register::{BLOCK, BLOCKS};
@@ -26,6 +28,22 @@ impl Iterator for Ones {
         let position = self.0.trailing_zeros() as usize;
         self.0 &= self.0 - 1;
         Some(position)
+    }
+}
+
+/// The same positions, as ranges.
+pub(crate) struct Runs(pub(crate) u64);
+
+impl Iterator for Runs {
+    type Item = Range<usize>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Range<usize>> {
+        let start = Ones(self.0).next()?;
+        // The carry clears the run, and sets the bit after it.
+        let carried = self.0.wrapping_add(1 << start);
+        self.0 &= carried;
+        Some(start..carried.trailing_zeros() as usize)
     }
 }
 

@@ -2,6 +2,9 @@
 
 use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use polykern_core::{Buffer, HostMemory, Result, error};
 
@@ -58,22 +61,62 @@ impl HostMemory for Allocation {
     }
 }
 
+/// What is left of a device's memory. The system would promise more than it has, and later kill the process.
+#[derive(Clone, Debug)]
+pub(crate) struct Budget(Arc<AtomicU64>);
+
+/// An allocation that counts against a [`Budget`].
+#[derive(Debug)]
+pub(crate) struct DeviceMemory {
+    allocation: Allocation,
+    budget: Budget,
+}
+
+impl Budget {
+    pub(crate) fn new(bytes: u64) -> Self {
+        Self(Arc::new(bytes.into()))
+    }
+
+    pub(crate) fn allocate(&self, size: usize) -> Result<DeviceMemory> {
+        let allocation = Allocation::new(size)?;
+        let taken = self.0.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(size as u64));
+        taken.map_err(|left| error!(OutOfMemory, "only {left} bytes are left"))?;
+        Ok(DeviceMemory { allocation, budget: self.clone() })
+    }
+}
+
+impl DeviceMemory {
+    pub(crate) fn start(&self) -> *mut u8 {
+        self.allocation.start()
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.allocation.size()
+    }
+}
+
+impl Drop for DeviceMemory {
+    fn drop(&mut self) {
+        self.budget.0.fetch_add(self.size() as u64, Relaxed);
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct HostBuffer {
     pub(crate) address: usize,
     /// A view has none.
-    _allocation: Option<Allocation>,
+    _memory: Option<DeviceMemory>,
 }
 
 impl HostBuffer {
-    pub(crate) fn new(allocation: Allocation) -> Self {
-        Self { address: allocation.start() as usize, _allocation: Some(allocation) }
+    pub(crate) fn new(memory: DeviceMemory) -> Self {
+        Self { address: memory.start() as usize, _memory: Some(memory) }
     }
 }
 
 impl Buffer for HostBuffer {
     unsafe fn view(&self, offset: usize, _size: usize) -> Result<Box<dyn Buffer>> {
-        Ok(Box::new(Self { address: self.address + offset, _allocation: None }))
+        Ok(Box::new(Self { address: self.address + offset, _memory: None }))
     }
 
     fn address(&self) -> Option<u64> {

@@ -1,4 +1,4 @@
-use polykern::{Capability, discover};
+use polykern::discover;
 
 use crate::harness::{Folder, devices, finish};
 
@@ -19,9 +19,7 @@ fn reports_each_case_on_each_device() {
 #[test]
 fn cases_that_provoke_errors_and_warnings_pass_in_silence() {
     let folder = Folder::new();
-    // Where every case of a topic is skipped, the command fails.
-    let caches = discover().devices().iter().any(|it| it.info().has(Capability::StoredBinaries));
-    for topic in ["compiling/", "winners/"].into_iter().chain(caches.then_some("cache/")) {
+    for topic in ["compiling/", "winners/", "cache/"] {
         let (_, stderr) = finish(&mut folder.command(&format!("conformance {topic}")), 0);
         assert_eq!(stderr, "", "{topic}");
     }

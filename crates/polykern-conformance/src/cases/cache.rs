@@ -14,13 +14,15 @@ const KERNEL: &str = "#include \"outer.h\"
     KERNEL void put(GLOBAL real* y, real a) { *y = a * FACTOR; }";
 
 pub(super) fn cases() -> Vec<Case> {
-    let cases = [
+    let damaging = |name, check: fn(&Fixture) -> Check| {
+        Case::new(name, check).provoking_warnings().needs(Capability::StoredBinaries)
+    };
+    vec![
         Case::new("cache/same-checks-cold-and-warm", same_checks_cold_and_warm),
         Case::new("cache/nested-header-edited", nested_header_edited),
-        Case::new("cache/entry-cut-short", entry_cut_short).provoking_warnings(),
-        Case::new("cache/entry-rejected-by-driver", entry_rejected_by_driver).provoking_warnings(),
-    ];
-    cases.map(|case| case.needs(Capability::StoredBinaries)).into()
+        damaging("cache/entry-cut-short", entry_cut_short),
+        damaging("cache/entry-rejected-by-driver", entry_rejected_by_driver),
+    ]
 }
 
 /// A kernel with two levels of headers, and a cache that is empty at first.
@@ -46,6 +48,8 @@ impl<'a> Workshop<'a> {
     /// Compiles, and checks where the code came from and what it multiplies by.
     fn expect(&self, origin: Origin, factor: f32) -> Check<Module> {
         let Self { t, folder, cache } = self;
+        let origin =
+            if t.info().has(Capability::StoredBinaries) { origin } else { Origin::Compiler };
         let source = Source::portable("put.pk", KERNEL).include_dir(folder);
         let module = t.device.compile_with_cache(&source, Some(cache))?;
         let y = t.queue.zeros::<f32>(1)?;

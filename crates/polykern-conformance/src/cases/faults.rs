@@ -7,12 +7,14 @@ use super::native_cuda::NATIVE;
 use crate::check::{Check, Stop, equal, refused};
 use crate::{Case, Fixture};
 
+const SMALL_HOST: &[(&str, &str)] = &[("POLYKERN_HOST_MEMORY_MIB", "256")];
+
 pub(super) fn cases() -> Vec<Case> {
     vec![
         // A CPU device shares the process's memory, which such a write brings down.
         Case::new("faults/wild-write", wild_write).faulting().needs(DeviceKind::Gpu),
         Case::new("faults/assertion", assertion).faulting().needs(Language::Cuda),
-        Case::new("faults/device-full", device_full).filling().needs(DeviceKind::Gpu),
+        Case::new("faults/device-full", device_full).filling().in_environment(SMALL_HOST),
     ]
 }
 
@@ -66,6 +68,10 @@ fn aftermath(t: &Fixture, fault: impl FnOnce() -> Result<()>) -> Check {
 
 fn device_full(t: &Fixture) -> Check {
     const SHARES: u64 = 8;
+    // A CPU's driver would fill the machine.
+    if t.info().kind != DeviceKind::Gpu && t.info().memory > 256 << 20 {
+        return Err(Stop::skip("memory of its own"));
+    }
     let size = usize::try_from((t.info().memory / SHARES).min(t.info().max_allocation))?;
     let mut held = Vec::new();
     let error = loop {

@@ -8,7 +8,7 @@ use polykern::{
 use super::arguments::{ARGUMENTS, Record};
 use super::basics::BASICS;
 use super::groups::GROUPS;
-use crate::check::{Check, Stop, equal, refused};
+use crate::check::{Check, equal, refused};
 use crate::{Case, Fixture};
 
 pub(super) fn cases() -> Vec<Case> {
@@ -139,10 +139,15 @@ fn misaligned_view(t: &Fixture) -> Check {
 }
 
 fn constant_too_large(t: &Fixture) -> Check {
+    const FAR_OVER_A_GPUS: u64 = 16 << 20;
+
     let (weigh, most) = (t.kernel(&ARGUMENTS, "weigh")?, t.info().constant_memory);
-    if weigh.info().args[1].address_space != AddressSpace::Constant || most > 16 << 20 {
-        return Err(Stop::skip("a limit on constant buffers"));
+    let out = t.queue.zeros::<f32>(1)?;
+    let table = t.queue.filled(most.min(FAR_OVER_A_GPUS) as usize / 4 + 1, 3f32)?;
+    if weigh.info().args[1].address_space == AddressSpace::Constant && most <= FAR_OVER_A_GPUS {
+        return check(t, &weigh, args![&out, &table, 2f32], &format!("holds {most}"));
     }
-    let table = t.queue.zeros::<f32>(most as usize / 4 + 1)?;
-    check(t, &weigh, args![table.view(..1)?, &table, 1f32], &format!("holds {most}"))
+    // A device with no such limit refuses nothing.
+    t.launch(&weigh, Grid::exact(1), args![&out, &table, 2f32])?;
+    equal(t.queue.download(&out)?, [6.0])
 }

@@ -13,7 +13,7 @@ use polykern_core::machine::{Number, Operation};
 pub(crate) use self::floats::{saturated, scalar_function};
 pub(crate) use self::half::{from_half, to_half};
 pub(crate) use self::updates::Update;
-use crate::mask::Ones;
+use crate::mask::Runs;
 use crate::register::{BLOCK, Register, Shape};
 
 /// Sets a register in some blocks, from three that are uniform or varying.
@@ -170,7 +170,7 @@ pub(crate) struct Column<T> {
 impl<T: Lane> Column<T> {
     /// `same` holds the value of a register that does not vary.
     #[inline(always)]
-    pub(crate) fn new(register: &Register, same: &[T; BLOCK]) -> Self {
+    pub(crate) fn new(register: &Register, Splat(same): &Splat<T>) -> Self {
         match register.shape {
             Shape::Varying => Self { first: register.lanes.cast(), wrap: usize::MAX },
             _ => Self { first: same.as_ptr(), wrap: 0 },
@@ -194,11 +194,21 @@ impl<T: Lane> Column<T> {
         // SAFETY: passed on to the caller.
         unsafe { *self.first.add((BLOCK * block) & self.wrap).cast() }
     }
+
+    /// What is left after so many blocks.
+    #[inline(always)]
+    fn skip(self, blocks: usize) -> Self {
+        Self { first: self.first.wrapping_add((BLOCK * blocks) & self.wrap), ..self }
+    }
 }
 
+/// A block with one value in all lanes. A loop reads it at each turn, so it must not straddle cache lines.
+#[repr(align(64))]
+pub(crate) struct Splat<T>([T; BLOCK]);
+
 #[inline(always)]
-pub(crate) fn splat<T: Lane>(register: &Register) -> [T; BLOCK] {
-    [T::from_word(register.affine.base); BLOCK]
+pub(crate) fn splat<T: Lane>(register: &Register) -> Splat<T> {
+    Splat([T::from_word(register.affine.base); BLOCK])
 }
 
 /// # Safety
@@ -223,15 +233,21 @@ unsafe fn each_lane<A: Lane, B: Lane, C: Lane, R: Lane, F: Fn(A, B, C) -> R + Co
         let (a, b, c) = (Column::new(a, &same.0), Column::new(b, &same.1), Column::new(c, &same.2));
         (*result).shape = Shape::Varying;
         let out = (*result).lanes.cast::<[R; BLOCK]>();
-        for block in Ones(blocks) {
-            let (a, b, c) = (a.block(block), b.block(block), c.block(block));
-            let (mut values, mut lane) = ([R::from_word(0); BLOCK], 0);
-            // Unlike an iterator, this costs no calls in a debug build.
-            while lane < BLOCK {
-                values[lane] = function(a[lane], b[lane], c[lane]);
-                lane += 1;
+        for run in Runs(blocks) {
+            let (mut a, mut b, mut c) = (a.skip(run.start), b.skip(run.start), c.skip(run.start));
+            let (mut out, end) = (out.add(run.start), out.add(run.end));
+            // Stepping the pointers takes fewer instructions than an index would.
+            while out != end {
+                let (x, y, z) = (a.block(0), b.block(0), c.block(0));
+                let (mut values, mut lane) = ([R::from_word(0); BLOCK], 0);
+                // Unlike an iterator, this costs no calls in a debug build.
+                while lane < BLOCK {
+                    values[lane] = function(x[lane], y[lane], z[lane]);
+                    lane += 1;
+                }
+                *out = values;
+                (a, b, c, out) = (a.skip(1), b.skip(1), c.skip(1), out.add(1));
             }
-            *out.add(block) = values;
         }
     }
 }

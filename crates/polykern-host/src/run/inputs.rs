@@ -28,8 +28,9 @@ impl<'a> Machine<'a> {
 
         let (plan, lanes, (item_index, items)) =
             (&launch.kernel.plan, layout.lanes(), layout.item_index());
-        // An odd count of cache lines keeps the registers in different sets of the cache.
-        let stride = 8 * lanes + 3 * 64;
+        // An odd count of cache lines keeps the registers in different sets of the cache. It is far from a
+        // multiple of 4 KiB in a full batch, or a load would wait for a recent store with its low bits.
+        let stride = 8 * lanes + 64 * ((lanes / 32) | 1);
         let columns = (plan.column_bytes * COLUMN_STRIDE).next_multiple_of(ALIGNMENT);
         let sizes = [
             (plan.slots as usize + MOST_IDS) * stride,
