@@ -7,8 +7,9 @@ use std::time::Instant;
 use std::{env, thread};
 
 use anyhow::{Result, ensure};
-use polykern::{Device, DeviceKind, Grid, HostBackend, Source, args};
+use polykern::{Buffer, Device, DeviceKind, Grid, HostBackend, Kernel, Source, args};
 use polykern_bench::{Bench, Effort};
+use rayon_core::ThreadPoolBuilder;
 
 type Row = (&'static str, fn() -> Result<()>);
 
@@ -44,15 +45,15 @@ fn kinds() -> Result<()> {
     Ok(())
 }
 
-fn median(runs: usize, mut run: impl FnMut() -> Result<()>) -> Result<f64> {
-    let mut time = || -> Result<f64> {
-        let start = Instant::now();
-        run()?;
-        Ok(start.elapsed().as_secs_f64() * 1e3)
-    };
-    let mut times = (0..runs).map(|_| time()).collect::<Result<Vec<_>>>()?;
+fn milliseconds(run: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let start = Instant::now();
+    run()?;
+    Ok(start.elapsed().as_secs_f64() * 1e3)
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);
-    Ok(times[runs / 2])
+    times[times.len() / 2]
 }
 
 fn verdict(is_met: bool) -> &'static str {
@@ -72,13 +73,14 @@ fn readme() -> Result<()> {
 /// A whole process, with empty caches.
 fn cold_start() -> Result<()> {
     let start = |device: &str| {
-        let time = median(5, || {
+        let once = || {
             let (cache, mut program) = (tempfile::tempdir()?, Command::new(env::current_exe()?));
             program.envs(["POLYKERN_CACHE_DIR", "POCL_CACHE_DIR"].map(|name| (name, cache.path())));
             let status = program.arg("--readme").env("POLYKERN_DEVICE", device).status()?;
             ensure!(status.success(), "the README's example failed on {device}");
             Ok(())
-        })?;
+        };
+        let time = median((0..5).map(|_| milliseconds(once)).collect::<Result<_>>()?);
         println!("the README's example from a cold start, on {device}: {time:.1} ms");
         anyhow::Ok(time)
     };
@@ -97,60 +99,71 @@ fn cold_start() -> Result<()> {
 
 fn scaling() -> Result<()> {
     let (cores, mut expected) = (thread::available_parallelism()?.get(), vec![0; ITEMS]);
-    let mut speed_ups = Vec::new();
-    for name in ["a rayon loop", "the host device"] {
-        let mut time = |threads| match speed_ups.is_empty() {
-            true => on_rayon(threads, &mut expected),
-            false => on_host(threads, &expected),
-        };
-        let (one, all) = (time(1)?, time(cores)?);
+    let pool = |threads| ThreadPoolBuilder::new().num_threads(threads).build();
+    let (pools, hosts) = ([pool(1)?, pool(cores)?], [Mixer::new(1)?, Mixer::new(cores)?]);
+    // They take turns, as a shared machine's speed drifts.
+    let mut times: [[Vec<f64>; 2]; 2] = Default::default();
+    for _ in 0..11 {
+        for (side, (pool, host)) in pools.iter().zip(&hosts).enumerate() {
+            times[0][side].push(milliseconds(|| {
+                pool.install(|| mix(0, &mut expected));
+                Ok(())
+            })?);
+            times[1][side].push(host.time(&expected)?);
+        }
+    }
+    let speed_up = |name: &str, times: [Vec<f64>; 2]| {
+        let [one, all] = times.map(median);
         println!(
             "{name}: {one:.1} ms on one thread, {all:.1} ms on {cores}: {:.1} times",
             one / all
         );
-        speed_ups.push(one / all);
-    }
-    let goal = speed_ups[0].min(0.75 * cores as f64);
-    println!("  goal {goal:.1}: {}", verdict(speed_ups[1] >= goal));
+        one / all
+    };
+    let [on_rayon, on_host] = times;
+    let goal = speed_up("a rayon loop", on_rayon).min(0.75 * cores as f64);
+    let is_met = speed_up("the host device", on_host) >= goal;
+    println!("  goal {goal:.1}: {}", verdict(is_met));
     Ok(())
 }
 
-/// Short runs vary more.
-fn runs_on(threads: usize) -> usize {
-    if threads == 1 { 3 } else { 21 }
+/// `MIX` on a host device of its own.
+struct Mixer {
+    kernel: Kernel,
+    out: Buffer<u32>,
 }
 
-fn on_host(threads: usize, expected: &[u32]) -> Result<f64> {
-    let device = Device::from_backend(&HostBackend::default().threads(threads), 0)?;
-    let (mix, queue) =
-        (device.compile(&Source::opencl("mix.cl", MIX))?.kernel("mix_bits")?, device.queue());
-    let out = queue.zeros::<u32>(ITEMS)?;
-    let time = median(runs_on(threads), || {
-        Ok(queue
-            .run(&mix, Grid::exact(ITEMS), args![&out, ROUNDS])
-            .and_then(|()| queue.finish())?)
-    })?;
-    ensure!(queue.download(&out)? == expected, "the host device gave a wrong result");
-    Ok(time)
-}
-
-fn on_rayon(threads: usize, out: &mut [u32]) -> Result<f64> {
-    fn mix(first: u32, out: &mut [u32]) {
-        if out.len() > 512 {
-            let (low, high) = out.split_at_mut(out.len() / 2);
-            let middle = first + low.len() as u32;
-            rayon_core::join(|| mix(first, low), || mix(middle, high));
-            return;
-        }
-        out.iter_mut().zip(first..).for_each(|(x, id)| *x = id);
-        for round in 0..ROUNDS {
-            out.iter_mut()
-                .for_each(|x| *x = (*x ^ *x >> 15).wrapping_mul(0x2c1b_3c6d).wrapping_add(round));
-        }
+impl Mixer {
+    fn new(threads: usize) -> Result<Self> {
+        let device = Device::from_backend(&HostBackend::default().threads(threads), 0)?;
+        let kernel = device.compile(&Source::opencl("mix.cl", MIX))?.kernel("mix_bits")?;
+        Ok(Self { kernel, out: device.queue().zeros(ITEMS)? })
     }
-    let pool = rayon_core::ThreadPoolBuilder::new().num_threads(threads).build()?;
-    median(runs_on(threads), || {
-        pool.install(|| mix(0, out));
-        Ok(())
-    })
+
+    fn time(&self, expected: &[u32]) -> Result<f64> {
+        let (Self { kernel, out }, queue) = (self, self.out.device().queue());
+        queue.fill(out, 0)?;
+        queue.finish()?;
+        let time = milliseconds(|| {
+            queue.run(kernel, Grid::exact(ITEMS), args![out, ROUNDS])?;
+            Ok(queue.finish()?)
+        })?;
+        ensure!(queue.download(out)? == expected, "the host device gave a wrong result");
+        Ok(time)
+    }
+}
+
+/// The same work in Rust, on the current pool.
+fn mix(first: u32, out: &mut [u32]) {
+    if out.len() > 512 {
+        let (low, high) = out.split_at_mut(out.len() / 2);
+        let middle = first + low.len() as u32;
+        rayon_core::join(|| mix(first, low), || mix(middle, high));
+        return;
+    }
+    out.iter_mut().zip(first..).for_each(|(x, id)| *x = id);
+    for round in 0..ROUNDS {
+        out.iter_mut()
+            .for_each(|x| *x = (*x ^ *x >> 15).wrapping_mul(0x2c1b_3c6d).wrapping_add(round));
+    }
 }
