@@ -16,7 +16,7 @@ mod generated {
     polykern::include_kernels!();
 }
 
-use polykern::{Device, Grid, Result};
+use polykern::{Capability, Device, Grid, Result};
 
 pub use self::evaluator::{Channel, Evaluator};
 pub use self::field::Field;
@@ -44,7 +44,13 @@ impl Subdivider {
     ///
     /// Those of [`Registry::new`](polykern::Registry::new). Nothing is compiled yet.
     pub fn new(device: &Device) -> Result<Self> {
-        Ok(Self { kernels: Kernels::new(device)?, device: device.clone() })
+        let kernels = Kernels::with_params(device, |params| {
+            // The host device runs a group in lockstep, as a GPU does.
+            if device.info().has(Capability::MachineCode) {
+                params.in_turn = 0;
+            }
+        })?;
+        Ok(Self { kernels, device: device.clone() })
     }
 
     /// The device that it runs on.

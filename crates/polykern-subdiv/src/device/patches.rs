@@ -161,22 +161,24 @@ impl PatchSteps {
     ) -> Result<()> {
         let (Self { kernels, sides, profiles, scale, .. }, depth) = (self, patches.depth as usize);
         let Output { target, quantities, .. } = output;
-        kernels.safe.limit_vertices(
-            &mut *recorder,
-            Grid::cover(self.counts[0].vertices),
-            &target.buffer,
-            target.layout,
-            &source.buffer,
-            source.layout,
-            &rings.last,
-            &self.spoke_starts,
-            &self.limit_masks,
-            patches,
-            *quantities,
-            *scale,
-        )?;
         if depth == 0 {
-            return Ok(());
+            return kernels
+                .safe
+                .limit_vertices(
+                    &mut *recorder,
+                    Grid::cover(self.counts[0].vertices),
+                    &target.buffer,
+                    target.layout,
+                    &source.buffer,
+                    source.layout,
+                    &rings.last,
+                    &self.spoke_starts,
+                    &self.limit_masks,
+                    patches,
+                    *quantities,
+                    *scale,
+                )
+                .map(drop);
         }
 
         let is_loop = self.scheme == Scheme::Loop;
@@ -198,7 +200,7 @@ impl PatchSteps {
         };
         let (grid, scratch) = (self.grid(depth, MAX_LENGTH), Local::new(floats(rows)));
         let limit = if is_loop { Kernels::limit_triangles } else { Kernels::limit_quads };
-        // SAFETY: as for the patches in `record`. The target's length is the size of the quantities.
+        // SAFETY: as for the patches in `record`, and for the rings. The target's length is the size of the quantities.
         unsafe {
             limit(
                 kernels,
@@ -208,6 +210,9 @@ impl PatchSteps {
                 target.layout,
                 &source.buffer,
                 source.layout,
+                &rings.last,
+                &self.spoke_starts,
+                &self.limit_masks,
                 &rings.ends,
                 sides,
                 profiles,

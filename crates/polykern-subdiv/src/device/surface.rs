@@ -17,9 +17,6 @@ use crate::face_varying::check_face_varying;
 use crate::topology::{self, AdaptiveTable, LANES, MAX_ISOLATION, Stage, Sums, Term};
 use crate::{Location, Mesh, Scheme};
 
-/// The locations that a group takes.
-const GROUP_SIZE: usize = 256;
-
 /// A mesh's limit surface on a device, to evaluate at any [`Location`]s.
 ///
 /// ```
@@ -124,8 +121,9 @@ impl Surface {
         let order = quantities.iter().map(|quantity| quantity.order()).max().unwrap_or(0);
         let is_loop = self.mesh.scheme == Scheme::Loop;
         let id = if is_loop { KernelId::SampleTriangles } else { KernelId::SampleQuads };
-        let group_size = GROUP_SIZE.min(kernels.kernel(id)?.limits().max_group_size);
+        let group_size = LANES.min(kernels.kernel(id)?.limits().max_group_size);
         let grid = Grid::groups(count.div_ceil(group_size), group_size);
+        let tangents = if quantities.contains(&Quantity::Normal) { 6 } else { 0 };
         for Output { first_component, target, quantities } in outputs {
             let samples = Samples {
                 face_count: self.mesh.ptex_face_count() as u32,
@@ -133,11 +131,11 @@ impl Surface {
                 first_component: first_component as u32,
                 order: order as u32,
             };
-            let staged = Local::new(group_size * target.length);
+            let staged = Local::new(group_size * (target.length + tangents));
             let sample = if is_loop { Kernels::sample_triangles } else { Kernels::sample_quads };
             // SAFETY: the kernel checks each location's face, whose tree leads only to patches that
             // `coefficients` has. The target holds a point for each location, as `staged` does for
-            // each work item.
+            // each work item, with its tangents. The group is not over `LANES`.
             unsafe {
                 sample(
                     kernels,
