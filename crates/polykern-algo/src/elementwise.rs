@@ -11,6 +11,13 @@ use crate::tuning::GROUP;
 use crate::view::View;
 use crate::{Algorithms, Commands, Expr, Index, Input, Number, Order, Strategy};
 
+/// The kernels of `permute.pk`, in their order.
+#[derive(Clone, Copy)]
+enum Move {
+    Gather,
+    Scatter,
+}
+
 #[expect(clippy::missing_errors_doc, reason = "the type tells them for all")]
 impl Algorithms {
     /// Writes each value of an [`Expr`]. `output` may be one of its operands.
@@ -33,15 +40,7 @@ impl Algorithms {
         indices: &Buffer<I>,
         target: &Buffer<T>,
     ) -> Result<()> {
-        self.call("gather", to, |call| {
-            let views = [
-                call.view("source", source)?,
-                call.view("indices", indices)?,
-                call.view("target", target)?,
-            ];
-            views[2].expect_len_of(&views[1])?;
-            call.permute(0, &views)
-        })
+        self.call("gather", to, |call| call.permute(Move::Gather, source, indices, target))
     }
 
     /// Sets `target[indices[k]]` to `source[k]`. An element with several sources gets each word from any of them.
@@ -54,15 +53,7 @@ impl Algorithms {
         indices: &Buffer<I>,
         target: &Buffer<T>,
     ) -> Result<()> {
-        self.call("scatter", to, |call| {
-            let views = [
-                call.view("source", source)?,
-                call.view("indices", indices)?,
-                call.view("target", target)?,
-            ];
-            views[0].expect_len_of(&views[1])?;
-            call.permute(1, &views)
-        })
+        self.call("scatter", to, |call| call.permute(Move::Scatter, source, indices, target))
     }
 
     /// For each query, writes how many of the `sorted` keys come before it in the order of [`sort`](Self::sort).
@@ -101,8 +92,19 @@ impl Call<'_> {
         unsafe { self.launch(&kernels[0], grid, &[&terms, output]) }
     }
 
-    /// `kernel` is 0 for `gather` and 1 for `scatter`.
-    fn permute(&mut self, kernel: usize, [source, indices, target]: &[View; 3]) -> Result<()> {
+    fn permute<T: Pod, I: Index>(
+        &mut self,
+        way: Move,
+        source: &Buffer<T>,
+        indices: &Buffer<I>,
+        target: &Buffer<T>,
+    ) -> Result<()> {
+        let (source, indices) = (&self.view("source", source)?, &self.view("indices", indices)?);
+        let target = &self.view("target", target)?;
+        match way {
+            Move::Gather => target.expect_len_of(indices)?,
+            Move::Scatter => source.expect_len_of(indices)?,
+        }
         target.expect_apart([source, indices])?;
         let word_size = source.word_size().min(target.word_size());
         let recipe = Recipe::new("permute.pk")
@@ -111,7 +113,11 @@ impl Call<'_> {
             .constant("WORDS", source.element.size / word_size);
         let (kernels, len) = (self.kernels(recipe)?, indices.len());
         let [source, indices, target] = [source, indices, target].map(|view| Untyped(&view.bytes));
-        self.run(&kernels[kernel], Grid::cover(len), args![source, indices, target, len as u64])
+        self.run(
+            &kernels[way as usize],
+            Grid::cover(len),
+            args![source, indices, target, len as u64],
+        )
     }
 
     fn lower_bound(&mut self, sorted: &Keys, queries: &View, places: &View) -> Result<()> {

@@ -23,8 +23,8 @@ struct Even<T> {
 impl Algorithms {
     /// Cuts `range` into as many even bins as `counts` has elements, and counts the samples in each.
     ///
-    /// An integer's bin is exact. A float's is `(x - start) * (bins / (end - start))` in its own
-    /// type, rounded down, and at most the last. Samples outside the range, and NaNs, are in none.
+    /// An integer's bin is exact. A float on an edge is in the bin that starts there, and so may be
+    /// one that is a few rounding errors below. Samples outside the range, and NaNs, are in none.
     ///
     /// ```
     /// # use polykern_algo::Algorithms;

@@ -32,7 +32,8 @@ pub trait Sealed: Pod + PartialOrd + Debug {
     fn above(self) -> Option<Self>;
     fn below(self) -> Option<Self>;
     fn to_i128(self) -> i128;
-    /// A float's `count / (end - self)` as bits, if that is positive and finite.
+    /// A float's `count / (end - self)` as bits, if that is positive and finite. It is exact, or so far
+    /// rounded up that no rounding takes a sample on an edge into the bin below.
     fn scale(self, _end: Self, _count: u32) -> Option<u64> {
         None
     }
@@ -76,7 +77,10 @@ macro_rules! numbers {
             }
 
             fn scale(self, end: Self, count: u32) -> Option<u64> {
-                let scale = count as Self / (end - self);
+                let (count, width) = (count as Self, end - self);
+                let quotient = count / width;
+                let is_exact = quotient.mul_add(width, -count) == 0.0 && end - width == self && self + width == end;
+                let scale = if is_exact { quotient } else { quotient * (1.0 + 2.0 * Self::EPSILON) };
                 (scale > 0.0 && scale.is_finite()).then(|| scale.to_bits().into())
             }
         })*

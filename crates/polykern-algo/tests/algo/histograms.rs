@@ -41,11 +41,13 @@ pub(crate) fn integers<T: Sample + Into<i128> + TryFrom<i128>>(t: &Target) -> Re
 
 pub(crate) fn floats(t: &Target) -> Result<()> {
     for len in t.lengths() {
-        let samples = [&uneven(len), f32::EDGES, &[-50.0, 70.0, 70f32.next_down()]].concat();
+        // On a grid, so that none is just below an edge.
+        let inner = Vec::from_iter(uneven(len).into_iter().map(|it| (it * 256.0).round() / 256.0));
+        let samples = [&inner, f32::EDGES, &[-50.0, 70.0, 70f32.next_down()]].concat();
         let (input, open, closed) = (t.upload(&samples)?, t.output(100)?, t.output(100)?);
         t.algo.histogram(&t.queue, &input, -50.0..70.0, &open)?;
         t.algo.histogram(&t.queue, &input, -50.0..=70.0, &closed)?;
-        let bin = |it: f32| (((it + 50.0) * (100.0 / 120.0)) as usize).min(99);
+        let bin = |it: f32| (((f64::from(it) + 50.0) * 100.0 / 120.0) as usize).min(99);
         t.expect(
             &open,
             &tally(100, samples.iter().map(|it| (-50.0..70.0).contains(it).then(|| bin(*it)))),
@@ -83,8 +85,21 @@ fn integers_get_their_exact_bins() {
 }
 
 #[test]
-fn floats_get_the_formulas_bins() {
+fn floats_get_their_bins() {
     on_each(floats);
+}
+
+#[test]
+fn a_float_on_an_edge_is_in_the_bin_that_starts_there() {
+    on_each(|t| {
+        for (start, width) in (1..100).map(|it| (it % 7 * -30, it)) {
+            let edge = |bin: i32| (start + bin * width) as f32;
+            let (samples, counts) = (t.upload(&Vec::from_iter((0..10).map(edge)))?, t.output(10)?);
+            t.algo.histogram(&t.queue, &samples, edge(0)..edge(10), &counts)?;
+            t.expect(&counts, &[1u32; 10]);
+        }
+        Ok(())
+    });
 }
 
 #[test]
