@@ -150,6 +150,11 @@ struct Rules {
     is_safe: bool,
 }
 
+/// Reads the built-in functions now. Otherwise the first compile does, which takes some milliseconds.
+pub fn read_built_ins() {
+    Library::get();
+}
+
 /// Checks a source, and writes it in the language of `target`.
 pub fn compile(request: &Request<'_>, files: &mut dyn Files, target: &Target) -> Outcome {
     let builder = thread::Builder::new().name("polykern-lang".into()).stack_size(limits::STACK);

@@ -21,7 +21,7 @@ pub use folder::{Folder, FolderFile, portable_name};
 pub use inputs::{Settings, Text, Texts};
 pub use language::{language_of, languages_for};
 #[doc(hidden)]
-pub use polykern_lang::{Launches, Target};
+pub use polykern_lang::{Launches, Target, read_built_ins};
 #[doc(hidden)]
 pub use safe::{SafeUnit, visible_signature};
 pub use source::Source;

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock, Weak};
-use std::{env, fmt};
+use std::{env, fmt, thread};
 
 use polykern_core::Backend;
 
@@ -129,7 +129,13 @@ impl Device {
         if let Some(state) = open.upgrade() {
             return Ok(Self(state));
         }
-        let device = Self::from_backend(&*found.backend, found.index)?;
+        let device = thread::scope(|scope| {
+            // A GPU's driver takes far longer, so the first compile gets this for nothing.
+            if found.is_gpu() {
+                _ = thread::Builder::new().spawn_scoped(scope, polykern_source::read_built_ins);
+            }
+            Self::from_backend(&*found.backend, found.index)
+        })?;
         *open = Arc::downgrade(&device.0);
         Ok(device)
     }

@@ -193,7 +193,7 @@ impl FoundDevice {
         self.backend() == "host"
     }
 
-    fn is_gpu(&self) -> bool {
+    pub(super) fn is_gpu(&self) -> bool {
         self.info.kind == DeviceKind::Gpu
     }
 }
