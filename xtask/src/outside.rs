@@ -10,6 +10,11 @@ use xshell::{Shell, cmd};
 
 use crate::cargo::Workspace;
 
+const PACKAGE: &str = "[package]\nname = 'program'\nedition = '2024'\n[dependencies]\n";
+
+const NO_DRIVERS: [(&str, &str); 3] =
+    [("OCL_ICD_VENDORS", "/nonexistent"), ("OCL_ICD_FILENAMES", ""), ("CUDA_VISIBLE_DEVICES", "")];
+
 /// Uses what `cargo package` makes, and nothing else of the checkout.
 pub(crate) fn from_packages(workspace: &Workspace) -> Result<()> {
     // Cargo takes a package of the same version in the same place for the one it built last time,
@@ -28,9 +33,9 @@ pub(crate) fn from_packages(workspace: &Workspace) -> Result<()> {
     sh.write_file(folder.join(".cargo/config.toml"), patches)?;
 
     let user = User::new(workspace, folder)?;
-    user.run_the_manual(&format!("'{version}'"))?;
     user.install(&["--path", &format!("../polykern-cli-{version}")])?;
-    user.time_a_clean_build()
+    user.run_the_manual(&format!("'{version}'"))?;
+    user.time_a_clean_build(version)
 }
 
 /// Uses the checkout's latest commit.
@@ -38,49 +43,75 @@ pub(crate) fn from_git(workspace: &Workspace) -> Result<()> {
     let url = format!("file://{}", workspace.sh.current_dir().display());
     let folder = tempfile::tempdir()?;
     let user = User::new(workspace, folder.path())?;
-    user.run_the_manual(&format!("{{ git = '{url}' }}"))?;
-    user.install(&["--git", &url, "polykern-cli"])
+    user.install(&["--git", &url, "polykern-cli"])?;
+    user.run_the_manual(&format!("{{ git = '{url}' }}"))
 }
 
-/// A shell in a program's folder, which holds the code of the README and the guide.
+/// A shell in a program's folder, which holds the code of the README, the guide and the algorithms' page.
 struct User(Shell);
 
 impl User {
-    fn new(Workspace { sh, .. }: &Workspace, folder: &Path) -> Result<Self> {
-        let (readme, guide) = (sh.read_file("README.md")?, sh.read_file("docs/guide.md")?);
-        let sh = sh.clone();
+    fn new(Workspace { sh: checkout, .. }: &Workspace, folder: &Path) -> Result<Self> {
+        let (readme, sh) = (checkout.read_file("README.md")?, checkout.clone());
         sh.change_dir(sh.create_dir(folder.join("program"))?);
         sh.set_var("CARGO_TARGET_DIR", folder.join("target"));
         sh.write_file("saxpy.cl", code_in(&readme, "c")?)?;
         sh.write_file("src/bin/readme.rs", code_in(&readme, "rust")?)?;
-        let guide =
-            format!("fn main() -> polykern::Result<()> {{\n{}Ok(()) }}", code_in(&guide, "rust")?);
-        sh.write_file("src/bin/guide.rs", guide)?;
+        for page in ["guide", "algorithms"] {
+            let code = code_in(&checkout.read_file(format!("docs/{page}.md"))?, "rust")?;
+            let program = format!("fn main() -> polykern::Result<()> {{\n{code}Ok(()) }}");
+            sh.write_file(format!("src/bin/{page}.rs"), program)?;
+        }
         Ok(Self(sh))
     }
 
+    fn install(&self, origin: &[&str]) -> Result<()> {
+        Ok(cmd!(self.0, "cargo install --debug --root installed {origin...}").run()?)
+    }
+
+    /// Runs everything on the machine's drivers, and then with none.
     fn run_the_manual(&self, dependency: &str) -> Result<()> {
         let Self(sh) = self;
-        let package = "[package]\nname = 'program'\nedition = '2024'";
-        sh.write_file("Cargo.toml", format!("{package}\n[dependencies]\npolykern = {dependency}"))?;
-        cmd!(sh, "cargo run --bin readme").run()?;
-        cmd!(sh, "cargo run --bin readme").env("POLYKERN_DEVICE", "host").run()?;
-        Ok(cmd!(sh, "cargo run --bin guide").run()?)
+        let others = "bytemuck = { version = '1', features = ['derive'] }";
+        let manifest =
+            format!("{PACKAGE}polykern = {dependency}\npolykern-algo = {dependency}\n{others}");
+        sh.write_file("Cargo.toml", manifest)?;
+        self.run_programs()?;
+        let _hidden = NO_DRIVERS.map(|(name, value)| sh.push_env(name, value));
+        let devices = self.polykern("devices --json")?;
+        ensure!(devices.matches("\"id\"").count() == 1, "a driver is still there: {devices}");
+        self.run_programs()
     }
 
-    fn install(&self, origin: &[&str]) -> Result<()> {
+    fn run_programs(&self) -> Result<()> {
         let Self(sh) = self;
-        cmd!(sh, "cargo install --debug --root installed {origin...}").run()?;
-        let program = sh.current_dir().join("installed/bin/polykern");
-        let printed =
-            cmd!(sh, "{program} run saxpy.cl saxpy --cover 3 y=zeros:3 x=1,2,3 a=2 n=3 --print y")
-                .read()?;
-        ensure!(printed == "y = [2, 4, 6]", "the installed program printed `{printed}`");
-        Ok(())
+        for program in ["readme", "guide", "algorithms"] {
+            cmd!(sh, "cargo run --bin {program}").run()?;
+        }
+        let expect = |text: String, wanted: &str| {
+            ensure!(text.contains(wanted), "the installed program gave `{text}`, not `{wanted}`");
+            Ok(())
+        };
+        let saxpy = "run saxpy.cl saxpy --cover 3 y=zeros:3 x=1,2,3 a=2 n=3 --print y";
+        expect(self.polykern(saxpy)?, "y = [2, 4, 6]")?;
+        let sobol =
+            "qrng --sequence sobol --gray --dimensions 2 --first 1 --count 3 --point-major -o -";
+        expect(self.polykern(sobol)?, "0.5,0.5\n0.75,0.25\n0.25,0.75")?;
+        // A boundary's corner moves an eighth of the way to each neighbour.
+        sh.write_file("square.obj", "v 0 0 0\nv 8 0 0\nv 8 8 0\nv 0 8 0\nf 1 2 3 4\n")?;
+        self.polykern("subdivide square.obj --levels 1 -o refined.obj")?;
+        expect(sh.read_file("refined.obj")?, "v 1 1 0\nv 7 1 0\nv 7 7 0\nv 1 7 0\n")
     }
 
-    fn time_a_clean_build(&self) -> Result<()> {
+    fn polykern(&self, words: &str) -> Result<String> {
+        let (Self(sh), words) = (self, words.split(' '));
+        let program = sh.current_dir().join("installed/bin/polykern");
+        Ok(cmd!(sh, "{program} {words...}").read()?)
+    }
+
+    fn time_a_clean_build(&self, version: &str) -> Result<()> {
         let (Self(sh), start) = (self, Instant::now());
+        sh.write_file("Cargo.toml", format!("{PACKAGE}polykern = '{version}'"))?;
         let log =
             cmd!(sh, "cargo build --release --bin readme --target-dir clean").read_stderr()?;
         let (crates, time) = (log.matches("Compiling ").count() - 1, start.elapsed());
