@@ -1,5 +1,7 @@
 //! The cases: each times an evaluator and its peer, and holds the outputs against each other.
 
+use std::cmp;
+
 use anyhow::{Result, ensure};
 use polykern::{Buffer, Queue};
 use polykern_subdiv::Quantity::{Du, Dv, Normal, Value};
@@ -80,11 +82,11 @@ impl<'a> Frames<'a> {
     }
 
     /// Limit positions with normals, and then with UVs too. The arrays are those of the commands
-    /// `limit-stencils` and `uv-stencils`.
+    /// `limit-stencils`, `refine` and `uv-stencils`.
     pub(crate) fn limits(
         &self,
         topology: &Topology,
-        arrays: &Arrays,
+        [arrays, refined]: [&Arrays; 2],
         uv_arrays: Option<&Arrays>,
     ) -> Result<()> {
         let (refiner, level) = (self.subdivider.refiner(topology)?, topology.levels());
@@ -97,7 +99,7 @@ impl<'a> Frames<'a> {
             self.baseline.limit_stencils(&table, arrays.get(5), [&output.theirs, &self.control])?;
         let evaluator = refiner.evaluator(std::slice::from_ref(&limit))?;
         self.time(&format!("level {level}, with normals"), &evaluator, &baseline, &[&output])?;
-        output.print_normals(&self.queue)?;
+        output.check_normals(&self.queue, refined.get(7))?;
 
         let (Some(texture), Some(uv_arrays)) = (&self.model.texture, uv_arrays) else {
             return Ok(());
@@ -264,17 +266,29 @@ impl Output {
         Ok(worst)
     }
 
-    /// The peer's normals come from differences of rounded sums, and so are the less exact.
-    fn print_normals(&self, queue: &Queue) -> Result<()> {
+    /// Holds the normals of both sides against OpenSubdiv's tangents from `f64`.
+    fn check_normals(&self, queue: &Queue, [dus, dvs]: [&[[f32; 3]]; 2]) -> Result<()> {
         let [ours, theirs] =
             [&self.ours, &self.theirs].map(|buffer| queue.download(&buffer.cast::<[f32; 6]>()?));
-        let (ours, theirs) = (ours?, theirs?);
-        let is_close = |&&[a, b]: &&[u32; 2]| {
-            (3..6).all(|i| (ours[a as usize][i] - theirs[b as usize][i]).abs() <= 1e-3)
-        };
-        let others = self.pairs.len() - self.pairs.iter().filter(is_close).count();
-        println!("  {others} normals are not within 1e-3 of the baseline's");
-        ensure!(others <= self.pairs.len() / 100, "that is over 1%");
+        let sides = [ours?, theirs?];
+        let mut worst = [0.0; 2];
+        for pair in &self.pairs {
+            let [u, v] = [dus, dvs].map(|all| all[pair[1] as usize].map(f64::from));
+            let cross = [(1, 2), (2, 0), (0, 1)].map(|(i, j)| u[i] * v[j] - u[j] * v[i]);
+            let length = cross.into_iter().fold(0.0, f64::hypot);
+            // Where the tangents span no plane, there is no normal.
+            for side in (0..2).filter(|_| length > 0.0) {
+                let normal = &sides[side][pair[side] as usize][3..];
+                let offsets = normal.iter().zip(cross).map(|(&a, b)| f64::from(a) - b / length);
+                worst[side] =
+                    cmp::max_by(worst[side], offsets.fold(0.0, f64::hypot).abs(), f64::total_cmp);
+            }
+        }
+        let [ours, theirs] = worst;
+        println!(
+            "  normals are within {ours:.0e} of OpenSubdiv's, and the baseline's within {theirs:.0e}"
+        );
+        ensure!(ours <= 1e-3, "that is over 1e-3");
         Ok(())
     }
 }

@@ -49,6 +49,8 @@ struct Tables {
     /// For each level.
     stencils: Vec<Arrays>,
     limit_stencils: Arrays,
+    /// The last level, refined in `f64`.
+    refined: Arrays,
     uv_stencils: Option<Arrays>,
     /// For each order of the locations.
     patches: Vec<Arrays>,
@@ -98,7 +100,7 @@ fn compare(options: &Options, path: &Path, subdividers: &[Subdivider]) -> Result
         }
         frames.limits(
             &topologies[topologies.len() - 1],
-            &tables.limit_stencils,
+            [&tables.limit_stencils, &tables.refined],
             tables.uv_stencils.as_ref(),
         )?;
         for ((order, locations), patches) in orders.iter().zip(&tables.patches) {
@@ -157,6 +159,7 @@ impl Tables {
                 start("limit-stencils", last, &[]),
                 has_uvs.then(|| start("uv-stencils", last, &[])),
             );
+            let refined = start("refine", last, &[]);
             let patches: Vec<_> = orders
                 .iter()
                 .map(|(_, locations)| start("patches", options.isolation, locations))
@@ -164,6 +167,7 @@ impl Tables {
             Ok(Self {
                 stencils: stencils.into_iter().map(finish).collect::<Result<_>>()?,
                 limit_stencils: finish(limit)?,
+                refined: finish(refined)?,
                 uv_stencils: uvs.map(finish).transpose()?,
                 patches: patches.into_iter().map(finish).collect::<Result<_>>()?,
                 times,
