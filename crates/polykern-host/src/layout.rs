@@ -69,10 +69,9 @@ impl Layout {
         is_watched: bool,
     ) -> Self {
         let habits = plan.habits;
-        let is_alone = habits.takes_locks && !habits.cooperates;
         let keeps_groups =
             habits.cooperates || habits.asks_for_group || habits.may_wait || is_watched;
-        let unit = if keeps_groups && !is_alone { grid.group_size } else { [1; 3] };
+        let unit = if keeps_groups { grid.group_size } else { [1; 3] };
         let units = [0, 1, 2].map(|side| grid.groups[side] * (grid.group_size[side] / unit[side]));
 
         let mut axes = item_axes(unit, habits.has_sub_groups);

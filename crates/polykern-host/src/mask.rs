@@ -4,7 +4,7 @@ pub(crate) use self::packing::bits_of;
 use self::packing::narrow_bits_of;
 use crate::register::{BLOCK, BLOCKS};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Mask {
     /// A bit for each lane of each block.
     pub(crate) lanes: [u16; BLOCKS],
@@ -57,6 +57,19 @@ impl Mask {
             }
         }
         parts
+    }
+
+    pub(crate) fn insert(&mut self, lane: usize) {
+        self.lanes[lane / BLOCK] |= 1 << (lane % BLOCK);
+        self.blocks |= 1 << (lane / BLOCK);
+    }
+
+    pub(crate) fn common(&self, other: &Self) -> Self {
+        let mut common = Self::EMPTY;
+        for block in Ones(self.blocks & other.blocks) {
+            common.add(block, self.lanes[block] & other.lanes[block]);
+        }
+        common
     }
 
     pub(crate) fn has(&self, lane: usize) -> bool {

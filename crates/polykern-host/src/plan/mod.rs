@@ -6,11 +6,11 @@ mod flow;
 mod simplify;
 mod step;
 
-use polykern_core::machine::{Input, Instruction, Memory, Operation, Query, Routine};
+use polykern_core::machine::{Access, Input, Instruction, Memory, Operation, Query, Routine};
 use polykern_core::{Place, Result};
 
 use self::allocate::{Allocation, allocate};
-pub(crate) use self::step::{Action, Step};
+pub(crate) use self::step::{Action, Step, Team};
 
 /// An index among a machine's registers. The first few have fixed jobs.
 pub(crate) type Slot = u32;
@@ -49,8 +49,6 @@ pub(crate) struct Habits {
     pub(crate) has_loops: bool,
     /// A loop may be waiting for another group.
     pub(crate) may_wait: bool,
-    /// A loop tries the same exchange again and again, so its rival has to run apart from it.
-    pub(crate) takes_locks: bool,
 }
 
 impl Plan {
@@ -74,7 +72,7 @@ impl Plan {
             |count: &mut u32, it| Some(std::mem::replace(count, *count + u32::from(is_needed(it))));
         let positions = Vec::from_iter(routine.instructions.iter().scan(0, advance));
 
-        let mut steps = Vec::new();
+        let (mut steps, mut last_poll) = (Vec::new(), None);
         for (at, instruction) in
             routine.instructions.iter().enumerate().filter(|it| is_needed(it.1))
         {
@@ -87,6 +85,12 @@ impl Plan {
             let mut step =
                 Step::new(instruction, result, operands.collect(), to.unwrap_or(0), is_spent[at])?;
             step.kept_until = kept_until[at].map_or(0, |label| positions[label]);
+            last_poll = polled(instruction).map(|_| positions[at]).or(last_poll);
+            if let Action::Jump(to) = step.action
+                && last_poll >= Some(to)
+            {
+                step.action = Action::Poll(to);
+            }
             steps.push(step);
         }
         let Routine { inputs, memories, places, local_bytes, private_bytes, column_bytes, .. } =
@@ -107,31 +111,31 @@ impl Plan {
     }
 }
 
+/// The access of an instruction that reads what other work items may be changing.
+fn polled(instruction: &Instruction) -> Option<Access> {
+    match instruction.operation {
+        Operation::Load(access) if access.is_volatile => Some(access),
+        Operation::Atomic(access, ..) if instruction.result.is_some() => Some(access),
+        _ => None,
+    }
+}
+
 impl Habits {
     fn of(routine: &Routine) -> Self {
-        let (mut habits, mut loops, is_input) =
-            (Self::default(), Vec::new(), flow::input_marks(routine));
-        for Instruction { operation, result, operands, .. } in routine.instructions.iter().rev() {
-            match operation {
+        let (mut habits, mut loops) = (Self::default(), Vec::new());
+        for instruction in routine.instructions.iter().rev() {
+            match instruction.operation {
                 Operation::Repeat(start) => {
                     habits.has_loops = true;
-                    loops.push(*start);
+                    loops.push(start);
                 }
-                Operation::Label(label) => _ = loops.pop_if(|start| start == label),
+                Operation::Label(label) => _ = loops.pop_if(|start| *start == label),
                 Operation::Barrier | Operation::Any => habits.cooperates = true,
                 Operation::Ballot | Operation::Shuffle { .. } | Operation::SubGroupBarrier => {
                     habits.has_sub_groups = true
                 }
-                _ if loops.is_empty() || result.is_none() => {}
-                Operation::Load(access) => {
-                    habits.may_wait |= access.is_volatile && !access.is_local
-                }
-                Operation::Atomic(access, name, _) if !access.is_local => {
-                    habits.may_wait = true;
-                    habits.takes_locks |= name.ends_with("xchg")
-                        && operands[2..].iter().all(|&it| is_input[it as usize]);
-                }
-                _ => {}
+                _ if loops.is_empty() => {}
+                _ => habits.may_wait |= polled(instruction).is_some_and(|it| !it.is_local),
             }
         }
         habits.cooperates |= habits.has_sub_groups;

@@ -59,11 +59,31 @@ pub(crate) enum Action {
     SubGroupBarrier,
     Fence,
     Jump(u32),
+    /// Back to the start of a loop that reads what other work items may be changing.
+    Poll(u32),
     Branch {
         test: Operator,
         outcome: bool,
         to: u32,
     },
+}
+
+/// Those who do a step together.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Team {
+    WorkItem,
+    SubGroup,
+    Group,
+}
+
+impl Action {
+    pub(crate) fn team(&self) -> Team {
+        match self {
+            Self::Barrier | Self::Any => Team::Group,
+            Self::SubGroupBarrier | Self::Ballot | Self::Shuffle { .. } => Team::SubGroup,
+            _ => Team::WorkItem,
+        }
+    }
 }
 
 impl Step {

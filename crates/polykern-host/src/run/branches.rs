@@ -39,14 +39,28 @@ fn lanes_below(limit: i32, firsts: &[i32; BLOCKS], slope: i32) -> [u16; BLOCKS] 
 }
 
 impl Machine<'_> {
+    /// Forgets the work items that were under way.
+    pub(super) fn go_on_with(&mut self, lanes: Mask) {
+        self.active = lanes;
+        self.waiting.clear();
+        self.regroup();
+    }
+
+    /// Follows each change in which work items are active, waiting or stalled.
+    #[inline(always)]
+    pub(super) fn regroup(&mut self) {
+        self.active_lanes.clear();
+        self.next_wait = self.waiting.last().map_or(u32::MAX, |it| it.0);
+        self.others_from = if self.stalls.has_any() { 0 } else { self.next_wait };
+    }
+
     /// The work items that wait nearest become active too.
     pub(super) fn join(&mut self) {
         if let Some((_, mask)) = self.waiting.last() {
             self.active.join(mask);
         }
         self.waiting.pop();
-        self.next_wait = self.waiting.last().map_or(u32::MAX, |it| it.0);
-        self.active_lanes.clear();
+        self.regroup();
     }
 
     fn send_ahead(&mut self, step: &Step, leaving: &Mask, to: u32) {
@@ -55,7 +69,7 @@ impl Machine<'_> {
             Some((_, others)) => others.join(leaving),
             None => self.waiting.insert(place, (to, *leaving)),
         }
-        self.next_wait = self.next_wait.min(to);
+        self.regroup();
         self.watcher.iter_mut().for_each(|watcher| watcher.part(step.place, leaving, &self.active));
     }
 
@@ -139,7 +153,6 @@ impl Machine<'_> {
         );
         if leaving.blocks != 0 && staying.blocks != 0 {
             self.active = staying;
-            self.active_lanes.clear();
             self.send_ahead(step, &leaving, to);
         }
         staying.blocks == 0

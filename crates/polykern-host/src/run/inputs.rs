@@ -5,6 +5,7 @@ use std::ops::Range;
 use polykern_core::Result;
 use polykern_core::machine::{COLUMN_STRIDE, Input, Query};
 
+use super::stalls::Stalls;
 use super::{Machine, Workspace};
 use crate::launch::Launch;
 use crate::layout::{Batch, Layout};
@@ -93,6 +94,8 @@ impl<'a> Machine<'a> {
             active_lanes: LaneList::EMPTY,
             waiting: Vec::new(),
             next_wait: u32::MAX,
+            stalls: Stalls::default(),
+            others_from: u32::MAX,
             watcher: None,
         })
     }
@@ -108,9 +111,9 @@ impl<'a> Machine<'a> {
         if self.present.blocks == 0 || batch.last != self.batch.last {
             self.present = layout.mask(batch.last);
         }
-        (self.batch, self.active, self.next_wait) = (batch, self.present, u32::MAX);
-        self.active_lanes.clear();
-        self.waiting.clear();
+        self.batch = batch;
+        self.go_on_with(self.present);
+        self.stalls.forget_loops();
         for Id { slot, query, side, scattered } in &self.ids {
             let (register, id) =
                 (&mut self.registers[*slot as usize], layout.answer(*query, *side, &batch));

@@ -1,7 +1,8 @@
 //! The machine that runs a kernel on one core, a batch of work items at a time, in lockstep.
 //!
 //! Each step is done for all the work items that are active before the next begins, so a barrier has
-//! nothing to do. Those that a branch sends ahead wait there, until the others arrive.
+//! nothing to do. Those that a branch sends ahead wait there, until the others arrive. `stalls` has the
+//! one exception.
 
 mod accesses;
 mod atomics;
@@ -10,6 +11,7 @@ mod groups;
 mod inputs;
 mod objects;
 mod shapes;
+mod stalls;
 mod watching;
 
 use std::cell::RefCell;
@@ -42,6 +44,10 @@ pub(crate) struct Machine<'a> {
     waiting: Vec<(u32, Mask)>,
     /// The step of the nearest.
     next_wait: u32,
+    stalls: stalls::Stalls,
+    /// The first step that may have to heed work items which are not active. It is zero while any
+    /// have stalled, and otherwise `next_wait`.
+    others_from: u32,
     pub(crate) watcher: Option<Watcher<'a>>,
 }
 
@@ -85,16 +91,37 @@ impl Machine<'_> {
     /// The kernel stays inside memory that is there, and its plan was made of the front end's code.
     pub(crate) unsafe fn run(&mut self, batch: usize) {
         self.start(batch);
-        let (steps, mut at) = (&self.launch.kernel.plan.steps[..], 0);
+        let mut next = Some(0);
+        while let Some(at) = next {
+            // SAFETY: passed on to the caller.
+            unsafe { self.run_from(at) };
+            next = self.resume();
+        }
+    }
+
+    /// Takes the active work items on until each has ended or stalled.
+    ///
+    /// # Safety
+    ///
+    /// As for [`run`](Self::run).
+    unsafe fn run_from(&mut self, mut at: u32) {
+        let steps = &self.launch.kernel.plan.steps[..];
         while let Some(step) = steps.get(at as usize) {
-            if at == self.next_wait {
-                self.join();
+            if at >= self.others_from {
+                if at == self.next_wait {
+                    self.join();
+                }
+                if self.stalls.has_any() && !self.gather(at) {
+                    at = self.next_wait;
+                    continue;
+                }
             }
             at += 1;
-            let is_masked = step.kept_until >= self.next_wait;
+            let is_masked = step.kept_until >= self.others_from;
             let result = if is_masked { SPARE } else { step.result };
             match step.action {
                 Action::Jump(to) => at = self.jump(step, to),
+                Action::Poll(start) => at = self.poll(at - 1, start),
                 Action::Branch { test, outcome, to } => {
                     at = self.branch(step, test, outcome, to).unwrap_or(at)
                 }

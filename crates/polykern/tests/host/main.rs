@@ -5,6 +5,7 @@
 mod lockstep;
 mod math;
 mod races;
+mod waiting;
 
 use polykern::{Device, HostBackend, Kernel, Result, Source};
 
