@@ -9,8 +9,9 @@ pub(crate) enum Update {
     /// Of integers, which the processor can do by itself.
     Add,
     Exchange,
+    CompareExchange,
     Load,
-    Other(fn(u64, u64, u64) -> u64),
+    Other(fn(u64, u64) -> u64),
 }
 
 impl Update {
@@ -20,8 +21,9 @@ impl Update {
         match self {
             Self::Add => old.wrapping_add(x),
             Self::Exchange => x,
-            Self::Load => old,
-            Self::Other(combine) => combine(old, x, y),
+            Self::CompareExchange if old == x => y,
+            Self::CompareExchange | Self::Load => old,
+            Self::Other(combine) => combine(old, x),
         }
     }
 
@@ -29,7 +31,7 @@ impl Update {
         macro_rules! typed {
             ($combine:expr; $($number:ident: $T:ty),+) => {
                 match number {
-                    $(Number::$number => |old, x, _| $combine(<$T>::from_word(old), <$T>::from_word(x)).to_word(),)+
+                    $(Number::$number => |old, x| $combine(<$T>::from_word(old), <$T>::from_word(x)).to_word(),)+
                     _ => return None,
                 }
             };
@@ -43,11 +45,11 @@ impl Update {
             ("max", Number::F64) => typed!(f64::max; F64: f64),
             ("min", _) => typed!(Ord::min; I32: i32, U32: u32, I64: i64, U64: u64),
             ("max", _) => typed!(Ord::max; I32: i32, U32: u32, I64: i64, U64: u64),
-            ("and", _) => |old, x, _| old & x,
-            ("or", _) => |old, x, _| old | x,
-            ("xor", _) => |old, x, _| old ^ x,
+            ("and", _) => |old, x| old & x,
+            ("or", _) => |old, x| old | x,
+            ("xor", _) => |old, x| old ^ x,
             ("xchg", _) => return Some(Self::Exchange),
-            ("cmpxchg", _) => |old, expected, x| if old == expected { x } else { old },
+            ("cmpxchg", _) => return Some(Self::CompareExchange),
             ("load", _) => return Some(Self::Load),
             _ => return None,
         }))

@@ -2,6 +2,7 @@
 //! reads of local memory that nothing has written.
 
 mod order;
+mod partings;
 mod shadow;
 
 use std::ops::Range;
@@ -10,7 +11,8 @@ use polykern_core::machine::{Input, Memory};
 use polykern_core::{Error, Problem, Related, Violation, WorkItem, error};
 
 use self::order::Order;
-use self::shadow::{Cell, Shadow, Trace};
+use self::partings::Partings;
+use self::shadow::{Cell, Manner, Shadow, Trace};
 use crate::launch::Launch;
 use crate::layout::{Layout, SUB_GROUP};
 use crate::mask::{Mask, Ones};
@@ -33,6 +35,7 @@ pub(crate) enum Kind {
     AtomicRead,
     /// An atomic write, which does not depend on the old value.
     Exchange,
+    CompareExchange,
     Update,
 }
 
@@ -42,6 +45,8 @@ pub(crate) struct Touch {
     pub(crate) size: usize,
     pub(crate) kind: Kind,
     pub(crate) is_volatile: bool,
+    /// Whether the kernel looks at what it has read.
+    pub(crate) is_heeded: bool,
     /// What a plain write writes.
     pub(crate) value: u64,
     pub(crate) lane: usize,
@@ -63,40 +68,35 @@ pub(crate) struct Watcher<'a> {
     order: Order,
     /// That of global memory, and that of local memory.
     shadows: [Shadow; 2],
-    /// For each lane, the last branch at which its companions went two ways.
-    partings: Vec<u32>,
+    partings: Partings,
     finding: Option<Finding>,
 }
 
 impl<'a> Watcher<'a> {
     pub(crate) fn new(launch: &'a Launch, layout: &'a Layout, private: Range<u64>) -> Self {
-        let (order, shadows, partings) =
-            (Order::default(), Default::default(), vec![0; layout.lanes()]);
+        let (order, shadows, partings) = Default::default();
         Self { launch, layout, private, local: 0..0, order, shadows, partings, finding: None }
     }
 
     pub(crate) fn start(&mut self, group: usize, local: u64) {
         self.order.start(group as u32);
+        self.partings.clear();
         (self.local, self.shadows[1]) =
             (local..local + self.launch.local_bytes as u64, Shadow::default());
     }
 
     pub(crate) fn part(&mut self, place: u32, leaving: &Mask, staying: &Mask) {
         // The first place is the kernel's own, which the branches of polykern's making have.
-        if staying.blocks == 0 || place == 0 {
-            return;
-        }
-        for block in Ones(leaving.blocks | staying.blocks) {
-            let lanes = Ones((leaving.lanes[block] | staying.lanes[block]).into());
-            lanes.for_each(|lane| self.partings[BLOCK * block + lane] = place);
+        if staying.blocks != 0 && place != 0 {
+            self.partings.add(place, [*leaving, *staying]);
         }
     }
 
     /// `absent` is a lane that has not come.
-    pub(crate) fn barrier(&mut self, barrier: u32, absent: Option<usize>) {
+    pub(crate) fn barrier(&mut self, barrier: u32, arrived: &Mask, absent: Option<usize>) {
         self.order.barrier();
         if let Some(lane) = absent {
-            let absent = self.order.now(lane, self.partings[lane], false);
+            let absent = self.order.now(lane, self.partings.between(lane, arrived), Manner::Plain);
             self.finding.get_or_insert(Finding::Divergence { barrier, absent });
         }
     }
@@ -116,13 +116,18 @@ impl<'a> Watcher<'a> {
         {
             return;
         }
-        // OpenCL C 1.2 has no other way to load and store a flag.
-        let is_atomic = !matches!(kind, Kind::Read | Kind::Write) || touch.is_volatile && !is_local;
+        let manner = match kind {
+            Kind::Read | Kind::Write if !touch.is_volatile => Manner::Plain,
+            Kind::Read | Kind::Write if is_local => Manner::Volatile,
+            Kind::Exchange | Kind::CompareExchange => Manner::Exchange,
+            // OpenCL C 1.2 has no other way to load and store a flag than a volatile one.
+            Kind::Read | Kind::Write | Kind::AtomicRead | Kind::Update => Manner::Atomic,
+        };
         let writes = !matches!(kind, Kind::Read | Kind::AtomicRead);
-        if is_atomic {
-            self.order.atomic(kind != Kind::Write, writes);
+        if manner != Manner::Plain {
+            self.order.atomic(manner.is_atomic() && touch.is_heeded, writes);
         }
-        let (now, mut done) = (self.order.now(touch.lane, touch.place, is_atomic), 0);
+        let (now, mut done) = (self.order.now(touch.lane, touch.place, manner), 0);
         while done < touch.size as u64 {
             let address = touch.address + done;
             let (cell, bytes) =
@@ -210,9 +215,9 @@ fn visit(
     written: Option<u32>,
 ) -> Option<(Trace, bool)> {
     let is_apart = |earlier: &Trace| !order.is_before(earlier, &now);
-    let races = |earlier: &Trace| !(earlier.is_atomic && now.is_atomic) && is_apart(earlier);
+    let races = |earlier: &Trace| !earlier.manner.goes_with(now.manner) && is_apart(earlier);
     // Writes of one value have one outcome, in any order.
-    let is_repeat = written == Some(cell.value) && !now.is_atomic;
+    let is_repeat = written == Some(cell.value) && !now.manner.is_atomic();
     let mut writes =
         cell.write.filter(|_| !is_repeat).into_iter().chain(cell.updates.into_iter().flatten());
     let mut reads = cell.reads.into_iter().flatten().filter(|_| written.is_some());
@@ -224,7 +229,7 @@ fn visit(
     };
     match written {
         None => cell.reads = joined(cell.reads),
-        Some(_) if now.is_atomic => cell.updates = joined(cell.updates),
+        Some(_) if now.manner.is_atomic() => cell.updates = joined(cell.updates),
         Some(value) => (cell.write, cell.value, cell.updates) = (Some(now), value, [None; 2]),
     }
     rival

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::shadow::Trace;
+use super::shadow::{Manner, Trace};
 use crate::layout::SUB_GROUP;
 use crate::register::{BLOCK, BLOCKS};
 
@@ -47,8 +47,8 @@ impl Order {
         }
     }
 
-    pub(super) fn now(&self, lane: usize, place: u32, is_atomic: bool) -> Trace {
-        Trace { group: self.group, time: self.time, place, lane: lane as u16, is_atomic }
+    pub(super) fn now(&self, lane: usize, place: u32, manner: Manner) -> Trace {
+        Trace { group: self.group, time: self.time, place, lane: lane as u16, manner }
     }
 
     pub(super) fn is_before(&self, earlier: &Trace, now: &Trace) -> bool {

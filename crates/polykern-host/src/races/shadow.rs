@@ -13,7 +13,32 @@ pub(super) struct Trace {
     pub(super) time: u32,
     pub(super) place: u32,
     pub(super) lane: u16,
-    pub(super) is_atomic: bool,
+    pub(super) manner: Manner,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Manner {
+    Plain,
+    /// Of local memory. Code that trusts warps has such accesses, and so do locks and loops of exchanges.
+    Volatile,
+    Atomic,
+    /// An atomic one that locks and such loops are made of.
+    Exchange,
+}
+
+impl Manner {
+    pub(super) fn is_atomic(self) -> bool {
+        matches!(self, Self::Atomic | Self::Exchange)
+    }
+
+    /// Whether the two may come in any order.
+    pub(super) fn goes_with(self, other: Self) -> bool {
+        self.is_atomic() && other.is_atomic()
+            || matches!(
+                (self, other),
+                (Self::Volatile, Self::Exchange) | (Self::Exchange, Self::Volatile)
+            )
+    }
 }
 
 #[derive(Clone, Copy, Default)]

@@ -54,6 +54,7 @@ impl Machine<'_> {
             let kind = match update {
                 Update::Load => Kind::AtomicRead,
                 Update::Exchange => Kind::Exchange,
+                Update::CompareExchange => Kind::CompareExchange,
                 _ => Kind::Update,
             };
             self.watch(step, access, kind);

@@ -3,19 +3,22 @@
 use polykern_core::machine::{Access, HAS_RETURNED};
 
 use super::Machine;
-use crate::plan::Step;
+use crate::mask::Mask;
+use crate::plan::{SPARE, Step};
 use crate::races::{Kind, Touch, Watch};
 
 impl Machine<'_> {
     #[cold]
     pub(super) fn watch_barrier(&mut self, step: &Step) {
         let (flags, may_return) = (self.words(step, 0), self.launch.watch == Watch::Run);
-        let is_absent = |&lane: &usize| {
-            !self.active.has(lane) || !may_return && flags.at(lane) as u32 == HAS_RETURNED
-        };
-        let absent =
-            (0..self.layout.lanes()).filter(|&lane| self.present.has(lane)).find(is_absent);
-        self.watcher.iter_mut().for_each(|watcher| watcher.barrier(step.place, absent));
+        let mut arrived = Mask::EMPTY;
+        for lane in self.active_lanes.of(&self.active).iter().map(|&it| usize::from(it)) {
+            if may_return || flags.at(lane) as u32 != HAS_RETURNED {
+                arrived.insert(lane);
+            }
+        }
+        let absent = (0..self.layout.lanes()).find(|&it| self.present.has(it) && !arrived.has(it));
+        self.watcher.iter_mut().for_each(|watcher| watcher.barrier(step.place, &arrived, absent));
     }
 
     #[cold]
@@ -32,6 +35,7 @@ impl Machine<'_> {
                 size,
                 kind,
                 is_volatile,
+                is_heeded: step.result != SPARE,
                 value,
                 lane,
                 place: step.place,

@@ -5,11 +5,18 @@ use super::{ExprId, Label, Step, StepKind, Steps};
 use crate::ir::{
     BinaryOp, ExprKind, Id, Loop, Node, Space, Statement, StatementKind, Type, Variable,
 };
+use crate::span::Span;
 use crate::symbol::Symbol;
 
 impl Lowering<'_> {
     pub(super) fn statements(&mut self, block: &[Statement]) -> Lowered {
-        block.iter().try_for_each(|it| self.at(it.span, |this| this.statement(&it.kind)))
+        block.iter().try_for_each(|it| self.at(self.span_of(it), |this| this.statement(&it.kind)))
+    }
+
+    /// One that a safe form has added is the kernel's, so that no branch of the source is blamed for it.
+    fn span_of(&self, statement: &Statement) -> Span {
+        let is_added = self.is_for_instructions() && statement.span == Span::default();
+        if is_added { self.program.functions[self.flat.kernel].span } else { statement.span }
     }
 
     fn block(&mut self, block: &[Statement]) -> Lowered<Steps> {

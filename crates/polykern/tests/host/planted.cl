@@ -119,6 +119,19 @@ KERNEL(race_flag_with_no_fence) {
     if (ID == 64 && atomic_or(y, 0)) x[1] = x[0]; // !
 }
 
+KERNEL(race_count_that_nobody_looks_at) {
+    scratch[OWN] = ID; // !
+    mem_fence(CLK_LOCAL_MEM_FENCE);
+    atomic_inc(y);
+    x[ID] = scratch[OWN ^ 1]; // !
+}
+
+KERNEL(race_volatile_counts_zeroed_late) {
+    volatile __local int* counts = scratch;
+    counts[OWN] = 0; // !
+    atomic_inc(&counts[OWN / 2]); // !
+}
+
 KERNEL(race_byte_in_a_word) {
     if (ID == 1) ((__global char*)x)[2] = 1; // !
     if (ID == 2) y[0] = x[0]; // !
@@ -144,6 +157,22 @@ KERNEL(race_with_no_safe_form) {
 KERNEL(divergence_in_a_branch) {
     if (OWN < 32) { // !
         MEET; // !
+    }
+}
+
+KERNEL(divergence_with_a_branch_on_the_other_side) {
+    if (OWN < 32) { // !
+        if (OWN % 2) x[ID] = 1;
+    } else {
+        MEET; // !
+    }
+}
+
+KERNEL(divergence_by_a_break) {
+    for (int round = 0; round < 4; round++) {
+        MEET; // !
+        if (OWN == 5 && round == 2) break; // !
+        if (OWN % 2) x[ID]++;
     }
 }
 
@@ -221,4 +250,25 @@ KERNEL(right_lock) {
     x[1]++;
     mem_fence(CLK_GLOBAL_MEM_FENCE);
     atomic_xchg(x, 0);
+}
+
+KERNEL(right_local_lock) {
+    volatile __local int* lock = scratch;
+    scratch[OWN] = 0;
+    MEET;
+    while (atomic_xchg(lock, 1) != 0) {}
+    scratch[1]++;
+    mem_fence(CLK_LOCAL_MEM_FENCE);
+    *lock = 0;
+    MEET;
+    x[ID] = scratch[1];
+}
+
+KERNEL(right_loop_of_exchanges) {
+    volatile __local int* sum = scratch;
+    scratch[OWN] = 0;
+    MEET;
+    int old;
+    do old = *sum;
+    while (atomic_cmpxchg(sum, old, as_int(as_float(old) + OWN)) != old);
 }
