@@ -10,6 +10,20 @@ use crate::analyse::ACROSS_LANES;
 use crate::ir::{Expr, ExprKind, Function, Id, Program, Type};
 use crate::symbol::sym;
 
+/// That of a function that the library leaves to a device with no compiler, unless it is pure.
+fn instruction_role(name: &str, result: Type) -> Option<Role> {
+    const ROLES: [(&str, Role); 5] = [
+        ("::__syncthreads", Role::Barrier),
+        ("::", Role::Shuffle),
+        ("sub_group_barrier", Role::Shuffle),
+        ("printf", Role::Effect),
+        ("read_image", Role::Effect),
+    ];
+
+    let known = ROLES.into_iter().find(|it| name.starts_with(it.0));
+    known.map(|it| it.1).or((result == Type::Void).then_some(Role::Effect))
+}
+
 impl Lowering<'_> {
     pub(super) fn call(&mut self, id: ExprId) -> Lowered<Operand> {
         let Expr { ref kind, ty, .. } = self.program[id];
@@ -44,12 +58,9 @@ impl Lowering<'_> {
             None if name.starts_with('"') => return Ok(Operand::Value(id)),
             None if self.is_for_instructions() => {
                 let expr = self.rebuilt(kind, ty)?;
-                let has_effect = ty == Type::Void
-                    || ["printf", "read_image", "::"].iter().any(|it| name.starts_with(it));
-                return Ok(if has_effect {
-                    self.effect(expr, None, Role::Effect)
-                } else {
-                    Operand::Value(expr)
+                return Ok(match instruction_role(name, ty) {
+                    Some(role) => self.effect(expr, None, role),
+                    None => Operand::Value(expr),
                 });
             }
             None if pointer.is_some() || name == "work_group_broadcast" => {

@@ -1,7 +1,7 @@
 //! Which private variables can be [columns](polykern_core::machine::Input::Column).
 
 use super::assembler::Assembler;
-use crate::flat::{Memory, StepKind, walk};
+use crate::flat::{Access, Extent, Memory, StepKind, walk};
 use crate::ir::{Scalar, Space, Type};
 
 /// A column has room for all the work items that there can be, and is zeroed number by number.
@@ -9,7 +9,7 @@ const MOST_NUMBERS: usize = 256;
 
 impl Assembler<'_> {
     /// For each memory that can be a column, the size of its numbers. Its address is never kept, and
-    /// each access takes numbers of that size.
+    /// each access takes whole numbers of that size.
     pub(super) fn find_columns(&self) -> Vec<Option<u64>> {
         let own_size = |memory: &Memory| {
             let variable = &self.program.variables[memory.variable];
@@ -24,10 +24,21 @@ impl Assembler<'_> {
                 self.program.bits_of(access.pointer.origin).and_then(|it| it.checked_sub(1));
             if let Some(size) = origin.map(|it| &mut sizes[it as usize]) {
                 let is_plain = matches!(step.kind, StepKind::Load(..) | StepKind::Store(..));
-                *size = size.filter(|&it| is_plain && self.number_size(access.ty) == Some(it));
+                *size = size.filter(|&it| is_plain && self.takes_whole_numbers(access, it));
             }
         });
         sizes
+    }
+
+    /// A field of a packed struct may lie across two numbers.
+    fn takes_whole_numbers(&self, access: &Access, size: u64) -> bool {
+        let types = &self.program.types;
+        let is_even = |it: &Extent| {
+            it.indices.iter().map(|it| it.1).chain([it.start]).all(|bytes| bytes % size == 0)
+        };
+        self.number_size(access.ty) == Some(size)
+            && types.align(access.root) >= size
+            && access.extents(types).iter().all(is_even)
     }
 
     fn number_size(&self, ty: Type) -> Option<u64> {

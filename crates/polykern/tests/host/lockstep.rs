@@ -105,23 +105,41 @@ fn sub_groups_of_32_shuffle_and_vote() -> Result<()> {
 }
 
 #[test]
-fn work_items_can_wait_for_each_other() -> Result<()> {
-    let lock = "KERNEL void k(GLOBAL uint* x) {
-        while (atomic_cmpxchg(x, 0u, 1u) != 0) {}
-        x[1] += get_local_id(0) < 16;
-        atomic_xchg(x, 0u);
-    }";
-    let relay = "KERNEL void k(GLOBAL uint* x) {
-        if (get_local_id(0) > 0) return;
-        while (atomic_load_acquire(x) != get_group_id(0)) {}
-        x[1] += 16;
-        atomic_store_release(x, get_group_id(0) + 1);
-    }";
-    let device = open(HostBackend::default().threads(2));
-    for text in [lock, relay] {
-        let x = device.queue().zeros::<u32>(2)?;
-        device.queue().run(&kernel(&device, text)?, Grid::groups(20, 32), args![&x])?;
-        assert_eq!(device.queue().download(&x)?[1], 20 * 16);
+fn work_items_that_jump_different_ways_meet_at_the_next_barrier() -> Result<()> {
+    // Each leaves in `sum` the square of `n`.
+    let squares = [
+        "uint k = 0; again: if (k < n) { sum += 2 * k++ + 1; goto again; }",
+        "if (n == 1) goto inside; if (n > 1) { sum = n * n - 1; inside: sum++; }",
+        "int k = (n + 1) / 2; if (n) switch (n % 2) { case 0: do { sum += n; case 1: sum += n; } while (--k); }",
+    ];
+    let device = open(HostBackend::default());
+    for (square, is_checking) in squares.into_iter().zip([false, true, false]) {
+        let text = format!(
+            "__kernel void k(__global uint* out) {{
+                __local uint sums[40];
+                uint own = get_local_id(0), total = 0, round = 0;
+            next:;
+                uint n = (own + round) % 7, sum = 0;
+                {square}
+                sums[own] = sum;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                total += sums[39 - own];
+                barrier(CLK_LOCAL_MEM_FENCE);
+                if (++round < 2) goto next;
+                out[get_global_id(0)] = total;
+            }}"
+        );
+        device.set_checking(is_checking);
+        let kernel = device.compile(&Source::opencl("k.cl", text))?.kernel("k")?;
+        let (queue, grid) = (device.queue(), Grid::groups(3, 40));
+        let [safe, unchecked] = [queue.zeros::<u32>(120)?, queue.zeros(120)?];
+        queue.run(&kernel, grid, args![&safe])?;
+        // SAFETY: each work item has an element.
+        unsafe { queue.launch(&kernel, grid, args![&unchecked]) }?;
+        let total = |id: u32| (0..2).map(|round| ((39 - id % 40 + round) % 7).pow(2)).sum::<u32>();
+        for out in [safe, unchecked] {
+            assert_eq!(queue.download(&out)?, Vec::from_iter((0..120).map(total)), "{square}");
+        }
     }
     Ok(())
 }
@@ -171,5 +189,21 @@ fn each_work_item_has_its_own_arrays() -> Result<()> {
             assert_eq!(got, [10 + id % 3 * 10, changed, plain, [2, id][id as usize % 2] + 7]);
         }
     }
+    Ok(())
+}
+
+#[test]
+fn a_packed_field_can_lie_across_two_elements_of_a_private_array() -> Result<()> {
+    let text = "typedef struct __attribute__((packed)) { ushort first; uint middle; } Record;
+        __kernel void k(__global uint* out) {
+            uint id = get_global_id(0), words[2] = {id << 16, id + 1};
+            out[id] = ((Record*)words)->middle;
+        }";
+    let device = open(HostBackend::default());
+    let (kernel, queue) =
+        (device.compile(&Source::opencl("k.cl", text))?.kernel("k")?, device.queue());
+    let out = queue.zeros::<u32>(100)?;
+    queue.run(&kernel, Grid::exact(100), args![&out])?;
+    assert_eq!(queue.download(&out)?, Vec::from_iter((0..100).map(|id| id | (id + 1) << 16)));
     Ok(())
 }
