@@ -97,11 +97,19 @@ impl Faces {
     }
 
     /// Keeps a line or some points. Control vertices have the same numbers at every level.
-    pub(super) fn add_loose(&mut self, keyword: &str, words: Words<'_>) -> Result<()> {
+    pub(super) fn add_loose(
+        &mut self,
+        keyword: &str,
+        words: Words<'_>,
+        dropped: &mut Dropped,
+    ) -> Result<()> {
         let mut statement = keyword.to_owned();
         for word in words {
-            let vertex = self.vertices.index(word.split('/').next().unwrap_or(word))?;
-            statement += &format!(" {}", vertex + 1);
+            let (vertex, rest) = word.split_once('/').unwrap_or((word, ""));
+            statement += &format!(" {}", self.vertices.index(vertex)? + 1);
+            if !rest.is_empty() {
+                dropped.add("the texture coordinates and normals of lines and points");
+            }
         }
         self.attributes.add_statement(&statement);
         Ok(())

@@ -40,7 +40,7 @@ pub struct Model<T = f32> {
     pub mesh: Mesh,
     /// Where each vertex is.
     pub positions: Vec<[T; 3]>,
-    /// The colour of each vertex, if every one has a colour.
+    /// The colour of each vertex, if any has a colour. The others are white.
     pub colours: Option<Vec<[f32; 3]>>,
     /// ZBrush's mask, red, green and blue for each vertex, from 0 to 1, if every one has them.
     pub polypaint: Option<Vec<[f32; 4]>>,

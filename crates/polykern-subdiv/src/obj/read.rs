@@ -24,6 +24,8 @@ const MAX_EDITS: usize = 1 << 20;
 const MAX_STATEMENT: usize = 1 << 24;
 /// The most kinds of dropped things that are named.
 const MAX_DROPPED: usize = 16;
+/// The colour of a vertex that has none, as it leaves a material's colour as it is.
+const WHITE: [f32; 3] = [1.0; 3];
 
 /// The statements that say what the faces after them belong to, and those that name other files.
 const NAMES: [&str; 5] = ["o", "g", "s", "usemtl", "usemap"];
@@ -82,7 +84,7 @@ fn read_as<T: Float>(input: impl Read, scheme: Scheme) -> Result<Model<T>> {
         }
         check_corners(corners)
     })?;
-    let Vertices { positions, colours, coordinates, has_third_coordinate } = vertices;
+    let Vertices { positions, mut colours, coordinates, has_third_coordinate } = vertices;
 
     let mut mesh = Mesh::new(scheme, positions.len());
     mesh.cuts = cuts;
@@ -94,7 +96,7 @@ fn read_as<T: Float>(input: impl Read, scheme: Scheme) -> Result<Model<T>> {
             "vt" => faces.coordinates.so_far += 1,
             "vn" => faces.normals.so_far += 1,
             "f" => faces.add(words, &mut mesh, &mut dropped)?,
-            "l" | "p" => faces.add_loose(keyword, words)?,
+            "l" | "p" => faces.add_loose(keyword, words, &mut dropped)?,
             _ if NAMES.contains(&keyword) => faces.attributes.add_statement(line),
             _ if LIBRARIES.contains(&keyword) => faces.attributes.add_library(line),
             _ => {}
@@ -114,9 +116,15 @@ fn read_as<T: Float>(input: impl Read, scheme: Scheme) -> Result<Model<T>> {
         faces.finish(&mesh, coordinates, 2 + usize::from(has_third_coordinate))?;
 
     let count = positions.len();
-    let polypaint = polypaint::read(lines(&text)).take(count + 1).collect();
-    let polypaint = dropped.unless_whole(polypaint, count);
-    let colours = dropped.unless_whole(colours, count);
+    let polypaint: Vec<_> = polypaint::read(lines(&text)).take(count + 1).collect();
+    if !polypaint.is_empty() && polypaint.len() != count {
+        dropped.add("polypaint that does not match the vertices");
+    }
+    let polypaint = (polypaint.len() == count).then_some(polypaint);
+    let colours = (!colours.is_empty()).then(|| {
+        colours.resize(count, WHITE);
+        colours
+    });
     Ok(Model { mesh, positions, colours, polypaint, texture, attributes, dropped: dropped.0 })
 }
 
@@ -142,6 +150,8 @@ struct Statement<'a> {
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {
+    // ZBrush ends a file with a NUL, and DOS with a mark of its own.
+    let text = text.trim_end_matches(['\0', '\x1a', '\r', '\n']);
     let lines = text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'));
     // Files that were joined together have a byte-order mark in the middle, in either encoding.
     lines.map(|line| line.trim_start_matches('\u{feff}').trim_start_matches("ï»¿").trim_ascii())
@@ -157,8 +167,8 @@ fn for_each_statement(
     while let Some((number, (whole_line, line))) = lines.next() {
         let mut statement = Cow::from(line);
         // A name may end in a backslash too, as a Windows folder's does.
-        let can_continue =
-            matches!(line.split_whitespace().next(), Some("v" | "vt" | "vn" | "f" | "l" | "t"));
+        let keyword = line.split_whitespace().next().unwrap_or_default();
+        let can_continue = !NAMES.contains(&keyword) && !LIBRARIES.contains(&keyword);
         while can_continue && statement.ends_with('\\') && statement.len() <= MAX_STATEMENT {
             let joined = statement.to_mut();
             joined.pop();
@@ -181,6 +191,7 @@ fn for_each_statement(
 #[derive(Default)]
 struct Vertices<T> {
     positions: Vec<[T; 3]>,
+    /// As far as the last vertex that has one.
     colours: Vec<[f32; 3]>,
     coordinates: Vec<[f32; 3]>,
     has_third_coordinate: bool,
@@ -198,9 +209,9 @@ impl<T: Float> Vertices<T> {
         match (position.len(), &rest[..]) {
             (3, [] | [1.0]) => {}
             (3, [_]) => dropped.add("vertex weights"),
-            (3, &[red, green, blue]) => self.colours.push([red, green, blue]),
+            (3, &[red, green, blue]) => self.add_colour([red, green, blue]),
             (3, &[red, green, blue, _]) => {
-                self.colours.push([red, green, blue]);
+                self.add_colour([red, green, blue]);
                 dropped.add("the alpha of vertex colours");
             }
             _ => {
@@ -212,6 +223,11 @@ impl<T: Float> Vertices<T> {
         }
         self.positions.push([position[0], position[1], position[2]]);
         Ok(())
+    }
+
+    fn add_colour(&mut self, colour: [f32; 3]) {
+        self.colours.resize(self.positions.len(), WHITE);
+        self.colours.push(colour);
     }
 
     fn add_coordinates(&mut self, words: Words<'_>) -> Result<()> {
@@ -255,21 +271,13 @@ impl Dropped {
         }
     }
 
-    /// The colours, if each of `count` vertices has one.
-    fn unless_whole<T>(&mut self, colours: Vec<T>, count: usize) -> Option<Vec<T>> {
-        if !colours.is_empty() && colours.len() != count {
-            self.add("colours that only some vertices have");
-        }
-        (colours.len() == count).then_some(colours)
-    }
-
     fn add_statement(&mut self, keyword: &str) -> Result<()> {
         // Leaving out a vertex would silently move every face after it.
         let is_misspelt = keyword
             .strip_prefix(['v', 'V', 'f', 'F'])
             .is_some_and(|rest| !rest.starts_with(|next: char| next.is_ascii_alphabetic()));
         ensure!(!is_misspelt, "expected `v` or `f` and a space, found {}", quoted(keyword));
-        // So would one behind an invisible character. A lone one, such as DOS's end mark, hides nothing.
+        // So would one behind an invisible character. A lone one hides nothing.
         let is_visible = |c: char| c.is_ascii_graphic();
         ensure!(
             keyword.chars().all(is_visible) || !keyword.contains(is_visible),

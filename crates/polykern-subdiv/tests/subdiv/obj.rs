@@ -26,6 +26,9 @@ fn encodings_and_line_ends_make_no_difference() {
     check(format!("\u{feff}{text}\n\n"), &[]);
     check(text.replace('\n', "\r\n"), &[]);
     check(text.replace('\n', "\r"), &[]);
+    for end in ["\0", "\n\0\n", "\r\n\x1a"] {
+        check(format!("{text}{end}"), &[]);
+    }
     check(text.replace(' ', " \t").replace('\n', " # note\n\n  "), &[]);
     check([b"# caf\xe9\n", text.as_bytes()].concat(), &[]);
     check(
@@ -45,24 +48,26 @@ fn faces_may_be_written_in_any_form() {
 
 #[test]
 fn what_is_dropped_is_named_once() {
-    let extras = "mtllib C:\\a b\\\nvt 0 0\nvn 0 0 1\no a\ng b\ns off\nusemtl m\nl 1 2\nvp 1\nvp 2\n\
+    let extras = "mtllib C:\\a b\\\nvt 0 0\nvn 0 0 1\no a\ng b\ns off\nusemtl m\nl 1/1 2/1\nvp 1\nvp \\\n2\n\
                   t facevaryingpropagatecorners 1/0/0 0\n#MRGB ff000000\n";
     let kinds = [
         "`vp` statements",
+        "the texture coordinates and normals of lines and points",
         "texture coordinates that only some corners of a face have",
         "`facevaryingpropagatecorners` tags",
-        "colours that only some vertices have",
+        "polypaint that does not match the vertices",
     ];
     check(format!("{extras}{VERTICES}f 1/1 2 3 4"), &kinds);
     check(VERTICES.replace('\n', " 2\n") + "f 1 2 3 4", &["vertex weights"]);
 }
 
 #[test]
-fn colours_are_kept_if_every_vertex_has_one() {
+fn colours_are_kept_and_a_vertex_without_one_is_white() {
     let all = check(VERTICES.replace('\n', " 1 0.5 0\n") + "f 1 2 3 4", &[]);
     assert_eq!(all.colours.unwrap(), [[1.0, 0.5, 0.0]; 4]);
-    let text = VERTICES.replacen('\n', " 1 0.5 0\n", 2) + "f 1 2 3 4";
-    assert_eq!(check(text, &["colours that only some vertices have"]).colours, None);
+    let some = check("v 0 0 0\nv 1 0 0 1 0 0\nv 1 1 0.5 0 0 1\nv 0 1 0\nf 1 2 3 4", &[]);
+    assert_eq!(some.colours.unwrap(), [[1.0; 3], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0], [1.0; 3]]);
+    assert_eq!(check(format!("{VERTICES}f 1 2 3 4"), &[]).colours, None);
 }
 
 #[test]
