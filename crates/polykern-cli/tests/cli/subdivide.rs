@@ -52,7 +52,8 @@ fn cube(centre: [f64; 3]) -> String {
     let corner = |index: u8| [1, 2, 4].map(|bit| if index & bit == 0 { -0.25 } else { 0.25 });
     let lines: String =
         (0..8).map(|index| format!("v {}\n", words(corner(index), centre))).collect();
-    lines + "f 1 3 4 2\nf 5 6 8 7\nf 1 2 6 5\nf 3 7 8 4\nf 1 5 7 3\nf 2 4 8 6\n"
+    lines
+        + "f -8 -6 -5 -7\nf -4 -3 -1 -2\nf -8 -7 -3 -4\nf -6 -2 -1 -5\nf -8 -4 -2 -6\nf -7 -5 -1 -3\n"
 }
 
 #[test]
@@ -67,6 +68,22 @@ fn a_mesh_far_from_the_origin_keeps_its_shape() {
         let (output, _) = subdivide(&(cube(FAR) + "v 0.1 0.2 0.3\n"), &options);
         assert_close(&vertices(&output)[..9], &expected);
     }
+}
+
+#[test]
+fn pieces_far_apart_come_out_as_each_does_alone() {
+    let places = [[0.0; 3], FAR, [-FAR[1], 7.7, FAR[0]]];
+    let tags = |face: usize, place| {
+        let target = words([0.01, 0.02, 0.5], place);
+        format!("t hole 1/0/0 {face}\nt vertexedit 4/3/3 3 {} 0 0 {target} set P value\n", face + 1)
+    };
+    let refine = |input: String| corners(&subdivide(&input, "--levels 2").0);
+    let [plain, tagged] = ["", &tags(0, places[0])].map(|tags| refine(cube(places[0]) + tags));
+    let mut expected = Vec::new();
+    for (alone, place) in [&plain, &tagged, &plain].into_iter().zip(places) {
+        expected.extend(alone.iter().map(|point| [0, 1, 2].map(|axis| place[axis] + point[axis])));
+    }
+    assert_close(&refine(places.map(cube).concat() + &tags(6, FAR)), &expected);
 }
 
 #[test]

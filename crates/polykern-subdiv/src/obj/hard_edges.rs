@@ -1,5 +1,6 @@
 //! The edges at which a file's normals, and the limit surface's too, differ from side to side.
 
+use super::sets::Sets;
 use crate::topology::INFINITE;
 use crate::{FaceVarying, LinearInterpolation, Mesh, Scheme};
 
@@ -20,7 +21,7 @@ pub(super) fn find(mesh: &Mesh, normals: &[u32]) -> Option<FaceVarying> {
     let normals_of =
         |corners: [usize; 2]| corners.map(|c| normals.get(c).copied().unwrap_or(NO_NORMAL));
 
-    let mut regions = Regions((0..mesh.sides.len() as u32).collect());
+    let mut regions = Sets::new(mesh.sides.len());
     let (mut first_sides, mut has_hard_edge) = (vec![None; mesh.edges.len()], false);
     for (edge, own) in sides {
         let (first, edge) = (*first_sides[edge].get_or_insert(own), &mesh.edges[edge]);
@@ -29,40 +30,9 @@ pub(super) fn find(mesh: &Mesh, normals: &[u32]) -> Option<FaceVarying> {
         if is_sharp && normals_of(first) != normals_of(own) {
             has_hard_edge = true;
         } else {
-            (0..2).for_each(|end| regions.join(first[end], own[end]));
+            (0..2).for_each(|end| regions.join(first[end] as u32, own[end] as u32));
         }
     }
-    has_hard_edge.then(|| regions.numbered())
-}
-
-/// Sets of corners that share a normal. Each corner leads to an earlier one of its set, or to itself.
-struct Regions(Vec<u32>);
-
-impl Regions {
-    fn first(&mut self, mut corner: usize) -> usize {
-        while self.0[corner] as usize != corner {
-            self.0[corner] = self.0[self.0[corner] as usize];
-            corner = self.0[corner] as usize;
-        }
-        corner
-    }
-
-    fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.first(a), self.first(b));
-        self.0[a.max(b)] = a.min(b) as u32;
-    }
-
-    fn numbered(self) -> FaceVarying {
-        let (mut indices, mut value_count) = (self.0, 0);
-        for corner in 0..indices.len() {
-            let earlier = indices[corner] as usize;
-            if earlier < corner {
-                indices[corner] = indices[earlier];
-            } else {
-                indices[corner] = value_count as u32;
-                value_count += 1;
-            }
-        }
-        FaceVarying { value_count, indices, linear: LinearInterpolation::All }
-    }
+    let (indices, value_count) = regions.numbered();
+    has_hard_edge.then_some(FaceVarying { value_count, indices, linear: LinearInterpolation::All })
 }

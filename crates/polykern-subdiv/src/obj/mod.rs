@@ -17,11 +17,12 @@ mod faces;
 mod hard_edges;
 mod polypaint;
 mod read;
+mod sets;
 mod tags;
 mod write;
 
 pub use self::attributes::{Attributes, Corners, Texture};
-pub use self::centred::Centred;
+pub use self::centred::{Centred, VertexWriter};
 pub use self::polypaint::write_polypaint;
 pub use self::read::{read, read_f64};
 pub use self::write::{

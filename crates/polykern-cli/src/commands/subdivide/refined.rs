@@ -115,7 +115,8 @@ impl<'a> Refined<'a> {
         progress.inc_length((others.sum::<usize>() + faces) as u64);
 
         model.attributes.write_libraries(file)?;
-        vertices.for_each(progress, |index, vertex| input.write_vertex(file, index, vertex))?;
+        let writer = input.vertex_writer(topology);
+        vertices.for_each(progress, |index, vertex| writer.write(file, index, vertex))?;
         if let Some(paint) = polypaint {
             paint.for_each_batch(progress, |_, floats| {
                 obj::write_polypaint(file, floats.as_chunks().0)
