@@ -186,14 +186,15 @@ fn a_hard_edge_that_stays_sharp_has_a_normal_on_each_side() {
     let flat = format!("{CUBE}{normals}{}", cube_faces(|face, _| format!("//{face}")));
     let sides =
         CUBE_FACES.iter().flat_map(|face| (0..4).map(|i| [face[i] - 1, face[(i + 1) % 4] - 1]));
-    let creased =
-        sides.fold(flat.clone(), |text, [a, b]| text + &format!("t crease 2/1/0 {a} {b} 10\n"));
+    let creases: String = sides.map(|[a, b]| format!("t crease 2/1/0 {a} {b} 10\n")).collect();
+    let smooth = format!("{CUBE}{normals}{}", cube_faces(|_, _| "//1".into()));
+    let creased = format!("{CUBE}{}{creases}", cube_faces(|_, _| String::new()));
     for (input, options) in
-        [(&flat, "--scheme bilinear --levels 2"), (&creased, "--levels 2 --limit")]
+        [(&smooth, "--scheme bilinear --levels 2"), (&creased, "--levels 2 --limit")]
     {
         let (output, _) = subdivide(input, options);
         assert_eq!(output.matches("vn ").count(), 6 * 25);
-        for (children, control) in faces(&output).chunks(16).zip(faces(input)) {
+        for (children, control) in faces(&output).chunks(16).zip(faces(&flat)) {
             let expected = control[0][2].as_ref().unwrap();
             children.iter().flatten().for_each(|corner| assert_close(&corner[2], expected));
         }
@@ -203,4 +204,46 @@ fn a_hard_edge_that_stays_sharp_has_a_normal_on_each_side() {
         98,
         "a smooth surface has one"
     );
+}
+
+#[test]
+fn a_crease_that_has_yet_to_fade_takes_neither_side() {
+    let roof = "v -1 0 0\nv 0 0 1\nv 1 0 0\nv -1 1 0\nv 0 1 1\nv 1 1 0\nf 1 2 5 4\nf 2 3 6 5\n";
+    let (output, _) = subdivide(&format!("{roof}t crease 2/1/0 1 4 3\n"), "--levels 1 --limit");
+    let corners = faces(&output).concat();
+    let is_mid_ridge = |corner: &&Corner| corner[0].as_ref().unwrap()[..2] == [0.0, 0.5];
+    assert_eq!(corners.iter().filter(is_mid_ridge).count(), 4);
+    for [_, _, normal] in corners.iter().filter(is_mid_ridge) {
+        assert_close(normal, &[0.0, 0.0, 1.0]);
+    }
+}
+
+/// Each mesh is flat, so every corner's normal is that of its face. It is tilted, so that rounding
+/// keeps tangents from being exactly in line.
+#[test]
+fn normals_follow_their_faces_in_untidy_meshes() {
+    let (across, along, up) = ([1.0, 2.0, 2.0], [2.0, 1.0, -2.0], [-2.0, 2.0, -1.0]);
+    let point = |[x, y]: [u8; 2]| {
+        let place = |i: usize| 0.1 + (f64::from(x) * across[i] + f64::from(y) * along[i]) / 7.0;
+        format!("v {:.6} {:.6} {:.6}\n", place(0), place(1), place(2))
+    };
+    let points = [[0, 0], [4, 0], [4, 4], [0, 4], [8, 0], [8, 4], [8, 8], [0, 8], [4, 8]]
+        .map(point)
+        .concat();
+    let cases: [(_, &[f64]); 5] = [
+        ("f 1 2 3 4\nf 2 5 6 3\nf 4 3 2 1\nf 3 6 5 2 # two-sided", &[1.0, -1.0]),
+        ("f 1 2 3 4\nf 3 6 5 2 # turned over", &[1.0, -1.0]),
+        ("f 1 2 3 4\nf 3 9 7 6 # joined at a vertex", &[1.0, -1.0]),
+        ("f 4 6 5 2 1 # with a vertex in line", &[-1.0]),
+        ("f 1 5 6 3 9 8 # concave", &[1.0]),
+    ];
+    for (lines, expected) in cases {
+        let (output, _) = subdivide(&format!("{points}{lines}\n"), "--levels 1 --limit");
+        let faces = faces(&output);
+        for (children, sign) in faces.chunks(faces.len() / expected.len()).zip(expected) {
+            let normal = up.map(|x: f64| sign * x / 3.0);
+            children.iter().flatten().for_each(|corner| assert_close(&corner[2], &normal));
+        }
+        assert!(!output.contains("vn 0 0 0\n"), "a loose vertex has a normal of length 0");
+    }
 }

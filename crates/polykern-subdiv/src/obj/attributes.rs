@@ -45,7 +45,6 @@ pub struct Attributes {
     libraries: String,
     statements: String,
     faces: Vec<FaceAttributes>,
-    pub(super) hard_edges: Option<FaceVarying>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +62,7 @@ pub struct Corners<'a> {
     pub vertices: &'a Topology,
     /// The topology of the [`Texture`], for the faces that have one.
     pub texture: Option<&'a Topology>,
-    /// That of the normals: the vertices' again, or that of the [hard edges](Attributes::hard_edges).
+    /// That of the normals: the vertices' again, or that of the [hard edges](super::hard_edges()).
     pub normals: &'a Topology,
     /// Whether every face gets normals, and not only those that had some.
     pub all_normals: bool,
@@ -71,13 +70,7 @@ pub struct Corners<'a> {
 
 impl Attributes {
     pub(super) fn new(encoding: &'static Encoding) -> Self {
-        Self {
-            encoding,
-            libraries: String::new(),
-            statements: String::new(),
-            faces: Vec::new(),
-            hard_edges: None,
-        }
+        Self { encoding, libraries: String::new(), statements: String::new(), faces: Vec::new() }
     }
 
     pub(super) fn add_library(&mut self, line: &str) {
@@ -99,12 +92,6 @@ impl Attributes {
     /// Whether any face has normals.
     pub fn has_normals(&self) -> bool {
         self.faces.iter().any(|face| face.has_normals)
-    }
-
-    /// If the file's normals differ across any edge that stays sharp for ever, face-varying data with
-    /// a seam along each of those. It has a value for each normal that a refined level needs.
-    pub fn hard_edges(&self) -> Option<&FaceVarying> {
-        self.hard_edges.as_ref()
     }
 
     /// Writes the `mtllib` statements, which come first in a file.

@@ -2,7 +2,6 @@
 
 use polykern::Result;
 
-use super::hard_edges::{self, NO_NORMAL};
 use super::read::{Dropped, Words, parse};
 use super::{Attributes, Texture};
 use crate::{FaceVarying, LinearInterpolation, Mesh};
@@ -39,8 +38,6 @@ pub(super) struct Faces {
     pub(super) normals: Numbered,
     /// The texture coordinates of each corner.
     textured: Vec<u32>,
-    /// The normal of each corner, if the file has any.
-    shaded: Vec<u32>,
     face: Vec<u32>,
 }
 
@@ -54,7 +51,6 @@ impl Faces {
             linear: LinearInterpolation::default(),
             normals: Numbered { name: "normal", count: counts[2], so_far: 0 },
             textured: Vec::new(),
-            shaded: Vec::new(),
             face: Vec::new(),
         }
     }
@@ -76,10 +72,9 @@ impl Faces {
             if let Some(number) = next().filter(|_| self.coordinates.count > 0) {
                 self.textured.push(self.coordinates.index(number)?);
             }
-            if self.normals.count > 0 {
-                let normal = next().map(|number| self.normals.index(number)).transpose()?;
-                self.shaded.push(normal.unwrap_or(NO_NORMAL));
-                has_normals |= normal.is_some();
+            if let Some(number) = next().filter(|_| self.normals.count > 0) {
+                self.normals.index(number)?;
+                has_normals = true;
             }
         }
         mesh.add_face(&self.face)?;
@@ -139,9 +134,6 @@ impl Faces {
         mut coordinates: Vec<[f32; 3]>,
         length: usize,
     ) -> Result<(Attributes, Option<Texture>)> {
-        if self.attributes.has_normals() {
-            self.attributes.hard_edges = hard_edges::find(mesh, &self.shaded);
-        }
         if self.textured.iter().all(|&index| index == UNTEXTURED) {
             return Ok((self.attributes, None));
         }

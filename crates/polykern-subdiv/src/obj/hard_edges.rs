@@ -1,38 +1,67 @@
-//! The edges at which a file's normals, and the limit surface's too, differ from side to side.
+//! The places where the limit surface has more than one normal.
+
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
 
 use super::sets::Sets;
+use crate::mesh::Edge;
 use crate::topology::INFINITE;
 use crate::{FaceVarying, LinearInterpolation, Mesh, Scheme};
 
-/// In place of the normal of a corner that has none.
-pub(super) const NO_NORMAL: u32 = u32::MAX;
+/// Face-varying data with a value for each normal that a level needs, unless each vertex has just one.
+///
+/// It has a seam along each *hard edge*: one that is non-manifold, is the rim of a two-sided sheet, is
+/// still sharp at that level, or ends at a corner that is. In the bilinear scheme all edges are hard.
+/// Fans of faces that share only a vertex get a value each, too.
+pub fn hard_edges(mesh: &Mesh, level: usize) -> Option<FaceVarying> {
+    let lasts = |&sharpness: &f32| sharpness >= INFINITE || sharpness > level as f32;
+    let is_sharp = |edge: &Edge| {
+        mesh.scheme == Scheme::Bilinear
+            || edge.is_non_manifold
+            || lasts(&edge.sharpness)
+            || edge.vertices.iter().any(|vertex| mesh.corners.get(vertex).is_some_and(lasts))
+    };
+    let is_hard: Vec<_> = (mesh.edges.iter().zip(rims(mesh)))
+        .map(|(edge, is_rim)| edge.face_count > 1 && (is_rim || is_sharp(edge)))
+        .collect();
 
-/// Face-varying data with a seam along each hard edge, if there are any. `normals` has the index of
-/// each corner's normal, as far as the faces have `f` statements.
-pub(super) fn find(mesh: &Mesh, normals: &[u32]) -> Option<FaceVarying> {
-    // Each corner, with the next in its face, in the order of their edge's vertices.
-    let sides = (0..mesh.faces.len()).flat_map(|face| {
-        let corners = mesh.faces.corners(face);
-        corners.clone().zip(corners.cycle().skip(1)).map(|(corner, next)| {
-            let end = mesh.sides[corner] as usize;
-            (end / 2, if end.is_multiple_of(2) { [corner, next] } else { [next, corner] })
-        })
-    });
-    let normals_of =
-        |corners: [usize; 2]| corners.map(|c| normals.get(c).copied().unwrap_or(NO_NORMAL));
-
+    // Corners share a normal across each of the other edges.
     let mut regions = Sets::new(mesh.sides.len());
-    let (mut first_sides, mut has_hard_edge) = (vec![None; mesh.edges.len()], false);
-    for (edge, own) in sides {
-        let (first, edge) = (*first_sides[edge].get_or_insert(own), &mesh.edges[edge]);
-        let is_sharp =
-            mesh.scheme == Scheme::Bilinear || edge.sharpness >= INFINITE || edge.is_non_manifold;
-        if is_sharp && normals_of(first) != normals_of(own) {
-            has_hard_edge = true;
-        } else {
-            (0..2).for_each(|end| regions.join(first[end] as u32, own[end] as u32));
+    let mut first_corners = vec![None; 2 * mesh.edges.len()];
+    for corners in (0..mesh.face_count()).map(|face| mesh.faces.corners(face)) {
+        for (corner, next) in corners.clone().zip(corners.cycle().skip(1)) {
+            let end = mesh.sides[corner] as usize;
+            if !is_hard[end / 2] {
+                for (end, corner) in [(end, corner as u32), (end ^ 1, next as u32)] {
+                    regions.join(*first_corners[end].get_or_insert(corner), corner);
+                }
+            }
         }
     }
     let (indices, value_count) = regions.numbered();
-    has_hard_edge.then_some(FaceVarying { value_count, indices, linear: LinearInterpolation::All })
+
+    let mut values = vec![None; mesh.vertex_count];
+    let mut corners = mesh.faces.vertices.iter().zip(&indices);
+    let is_split =
+        corners.any(|(&vertex, &value)| *values[vertex as usize].get_or_insert(value) != value);
+    let linear = LinearInterpolation::All;
+    (is_split || is_hard.contains(&true)).then_some(FaceVarying { value_count, indices, linear })
+}
+
+/// Whether each edge joins two faces on the same vertices, as on a leaf with a front and a back.
+fn rims(mesh: &Mesh) -> Vec<bool> {
+    let (mut last_faces, mut is_rim) =
+        (vec![None; mesh.edges.len()], vec![false; mesh.edges.len()]);
+    for corners in (0..mesh.face_count()).map(|face| mesh.faces.corners(face)) {
+        // A sum is the same in any order.
+        let hashes = mesh.faces.vertices[corners.clone()]
+            .iter()
+            .map(|vertex| FixedState::default().hash_one(vertex));
+        let face = hashes.fold(0, u64::wrapping_add);
+        for edge in mesh.sides[corners].iter().map(|&end| end as usize / 2) {
+            is_rim[edge] |= last_faces[edge].replace(face) == Some(face);
+        }
+    }
+    is_rim
 }

@@ -1,6 +1,6 @@
 //! `polykern subdivide`
 
-mod hard_edges;
+mod normals;
 mod refined;
 
 use std::fs::File;
@@ -56,7 +56,7 @@ impl Options {
         let vertices = model.mesh.refined_vertex_count(self.levels)?;
         let device = self.device.open()?;
         let (needed, limit) =
-            (refined::largest_buffer(model, vertices), device.info().max_allocation);
+            (refined::largest_buffer(model, vertices, self.limit), device.info().max_allocation);
         ensure!(
             needed <= limit,
             "level {} needs {} for its {vertices} vertices, and the largest buffer on {device} is {}",
@@ -81,11 +81,6 @@ impl Options {
         let file = File::open(&self.input)?;
         let [size, limit] = [file.metadata()?.len(), obj::MAX_BYTES as u64];
         ensure!(size <= limit, "the file is over the limit of {}", output::bytes(limit));
-        let mut model = obj::read_f64(file, scheme)?;
-        let texture = model.texture.as_ref().map(|texture| &texture.corners);
-        for data in [texture, model.attributes.hard_edges()].into_iter().flatten() {
-            model.mesh.add_face_varying(data.clone())?;
-        }
-        Ok(Centred::new(model)?)
+        Ok(Centred::new(obj::read_f64(file, scheme)?)?)
     }
 }

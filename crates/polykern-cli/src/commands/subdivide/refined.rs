@@ -8,7 +8,7 @@ use polykern::{Buffer, Device, Queue};
 use polykern_subdiv::obj::{self, Centred, Corners, Model};
 use polykern_subdiv::{Channel, Field, Quantity, Subdivider, Topology};
 
-use super::hard_edges;
+use super::normals::{self, TANGENTS};
 
 /// The points or faces that are written between two steps of the progress bar.
 const BATCH: usize = 1 << 16;
@@ -18,15 +18,23 @@ fn vertex_length(model: &Model) -> usize {
     if model.colours.is_some() { 6 } else { 3 }
 }
 
+fn has_normals(model: &Model, is_limit: bool) -> bool {
+    is_limit || model.attributes.has_normals()
+}
+
 /// The bytes that the longest of a level's vertex data takes.
-pub(super) fn largest_buffer(model: &Model, vertices: usize) -> u64 {
-    let length = vertex_length(model).max(if model.polypaint.is_some() { 4 } else { 0 });
-    4 * length as u64 * vertices as u64
+pub(super) fn largest_buffer(model: &Model, vertices: usize, is_limit: bool) -> u64 {
+    let paint = if model.polypaint.is_some() { 4 } else { 0 };
+    let tangents = if has_normals(model, is_limit) { TANGENTS } else { 0 };
+    4 * vertex_length(model).max(paint).max(tangents) as u64 * vertices as u64
 }
 
 pub(super) struct Refined<'a> {
     input: &'a Centred,
     topology: Topology,
+    /// The indices of the mesh's face-varying data: the texture, and the hard edges.
+    uvs: Option<usize>,
+    sides: Option<usize>,
     is_limit: bool,
     vertices: Points,
     polypaint: Option<Points>,
@@ -42,7 +50,6 @@ struct Points {
 }
 
 impl<'a> Refined<'a> {
-    /// The model's face-varying data is its texture, and then its hard edges, if it has either.
     pub(super) fn new(
         device: &Device,
         input: &'a Centred,
@@ -50,12 +57,16 @@ impl<'a> Refined<'a> {
         is_limit: bool,
     ) -> Result<Self> {
         let (model, queue) = (input.model(), device.queue());
-        let has_normals = is_limit || model.attributes.has_normals();
-        let topology = Topology::new(&model.mesh, levels)?;
+        let has_normals = has_normals(model, is_limit);
+        let mut mesh = model.mesh.clone();
+        let mut add = |data: Option<_>| data.map(|data| mesh.add_face_varying(data)).transpose();
+        let uvs = add(model.texture.as_ref().map(|texture| texture.corners.clone()))?;
+        let sides = add(has_normals.then(|| obj::hard_edges(&model.mesh, levels)).flatten())?;
+        let topology = Topology::new(&mesh, levels)?;
         // A polygon's corners have limits only once it is split. They keep their indices then.
-        let is_split =
-            levels == 0 && has_normals && model.mesh.ptex_face_count() > model.mesh.face_count();
-        let split = is_split.then(|| Topology::new(&model.mesh, 1)).transpose()?;
+        let is_split = levels == 0 && has_normals && mesh.ptex_face_count() > mesh.face_count();
+        let split = is_split.then(|| Topology::new(&mesh, 1)).transpose()?;
+        drop(mesh);
         let deepest = split.as_ref().unwrap_or(&topology);
 
         let points = |of: &Topology, length| Points::new(&queue, of, levels, length);
@@ -67,7 +78,7 @@ impl<'a> Refined<'a> {
         let positions = control(model.positions.as_flattened(), 3)?;
         let vertices = points(deepest, vertex_length(model))?;
         let mut channels = vec![surface(Channel::vertex(positions.clone(), vertices.field(0, 3)?))];
-        let [mut polypaint, mut texture, mut normals] = [None, None, None];
+        let [mut polypaint, mut texture, mut tangents] = [None, None, None];
         if let Some(colours) = &model.colours {
             channels
                 .push(Channel::varying(control(colours.as_flattened(), 3)?, vertices.field(3, 3)?));
@@ -76,36 +87,63 @@ impl<'a> Refined<'a> {
             let target = polypaint.insert(points(deepest, 4)?).field(0, 4)?;
             channels.push(Channel::varying(control(paint.as_flattened(), 4)?, target));
         }
-        if let Some(own) = &model.texture {
-            let target = texture
-                .insert(points(deepest.face_varying(0)?, own.length)?)
-                .field(0, own.length)?;
-            channels.push(surface(Channel::face_varying(
-                0,
-                control(&own.coordinates, own.length)?,
-                target,
-            )));
+        if let Some((own, uvs)) = model.texture.as_ref().zip(uvs) {
+            let refined = texture.insert(points(deepest.face_varying(uvs)?, own.length)?);
+            let (source, target) =
+                (control(&own.coordinates, own.length)?, refined.field(0, own.length)?);
+            channels.push(surface(Channel::face_varying(uvs, source, target)));
         }
         if has_normals {
-            let target = normals.insert(points(deepest, 3)?).field(0, 3)?;
-            channels.push(Channel::vertex(positions.clone(), target).limit(&[Quantity::Normal]));
+            let target = &tangents.insert(points(deepest, TANGENTS)?).buffer;
+            channels.push(normals::tangents(positions.clone(), target)?);
         }
         let subdivider = Subdivider::new(device)?;
         subdivider.refiner(deepest)?.evaluator(&channels)?.run(&queue)?;
 
-        if let Some((normals, sides)) =
-            normals.as_mut().zip(hard_edges::topology(model, &topology)?)
-        {
-            let buffer = hard_edges::normals(
-                &subdivider,
-                &model.mesh,
-                [&topology, sides],
-                positions,
-                &normals.buffer,
-            )?;
-            *normals = Points { buffer, length: 3, count: sides.vertex_count(levels)? };
+        let mut refined = Self {
+            input,
+            topology,
+            uvs,
+            sides,
+            is_limit,
+            vertices,
+            polypaint,
+            texture,
+            normals: None,
+        };
+        if let Some(tangents) = tangents {
+            refined.normals = Some(refined.find_normals(&subdivider, positions, &tangents)?);
         }
-        Ok(Self { input, topology, is_limit, vertices, polypaint, texture, normals })
+        Ok(refined)
+    }
+
+    /// What numbers the normals.
+    fn normal_topology(&self) -> polykern::Result<&Topology> {
+        self.sides.map_or(Ok(&self.topology), |sides| self.topology.face_varying(sides))
+    }
+
+    fn find_normals(
+        &self,
+        subdivider: &Subdivider,
+        positions: Field,
+        tangents: &Points,
+    ) -> Result<Points> {
+        let (queue, mesh) = (subdivider.device().queue(), &self.input.model().mesh);
+        let topologies = [&self.topology, self.normal_topology()?];
+        let mut normals = normals::download(&tangents.buffer)?;
+        normals.truncate(tangents.count);
+        if self.sides.is_some() {
+            normals = normals::split(subdivider, mesh, topologies, positions, &normals)?;
+        }
+        let (floats, stride) = (queue.download(&self.vertices.buffer)?, self.vertices.length);
+        normals::mend(&mut normals, topologies, |vertex| {
+            [0, 1, 2].map(|axis| floats[vertex as usize * stride + axis].into())
+        })?;
+        Ok(Points {
+            buffer: queue.upload(normals.as_flattened())?,
+            length: 3,
+            count: normals.len(),
+        })
     }
 
     pub(super) fn write(&self, file: &mut dyn Write, progress: &ProgressBar) -> Result<()> {
@@ -130,8 +168,8 @@ impl<'a> Refined<'a> {
             normals.for_each(progress, |_, normal| obj::write_normal(file, normal))?;
         }
 
-        let texture = texture.as_ref().map(|_| topology.face_varying(0)).transpose()?;
-        let normals = hard_edges::topology(model, topology)?.unwrap_or(topology);
+        let texture = self.uvs.map(|uvs| topology.face_varying(uvs)).transpose()?;
+        let normals = self.normal_topology()?;
         let (corners, mut written) =
             (Corners { vertices: topology, texture, normals, all_normals: self.is_limit }, 0);
         model.attributes.write_faces(file, corners, || {
