@@ -94,6 +94,24 @@ impl Attributes {
         self.faces.iter().any(|face| face.has_normals)
     }
 
+    /// Gives each material or map library the path that `rename` returns for it, if it returns one.
+    /// A path may have spaces, so that is offered all of a statement's names as one, and then each.
+    pub fn rename_libraries(&mut self, rename: impl Fn(&str) -> Option<String>) {
+        let can_encode = |path: &String| !self.encoding.encode(path).2;
+        let rename = |name: &str| rename(name).filter(can_encode);
+        let renamed = |line: &str| {
+            let (keyword, names) = line.split_once(char::is_whitespace)?;
+            let each = || {
+                let names = names.split(' ').map(|name| rename(name).unwrap_or(name.to_owned()));
+                names.collect::<Vec<_>>().join(" ")
+            };
+            Some(format!("{keyword} {}", rename(names.trim()).unwrap_or_else(each)))
+        };
+        let lines = self.libraries.lines();
+        self.libraries =
+            lines.map(|line| renamed(line).unwrap_or(line.to_owned()) + "\n").collect();
+    }
+
     /// Writes the `mtllib` statements, which come first in a file.
     ///
     /// # Errors

@@ -1,5 +1,6 @@
 //! `polykern subdivide`
 
+mod libraries;
 mod normals;
 mod refined;
 
@@ -81,6 +82,10 @@ impl Options {
         let file = File::open(&self.input)?;
         let [size, limit] = [file.metadata()?.len(), obj::MAX_BYTES as u64];
         ensure!(size <= limit, "the file is over the limit of {}", output::bytes(limit));
-        Ok(Centred::new(obj::read_f64(file, scheme)?)?)
+        let mut model = obj::read_f64(file, scheme)?;
+        model
+            .attributes
+            .rename_libraries(|name| libraries::path_from(&self.output, &self.input, name));
+        Ok(Centred::new(model)?)
     }
 }
