@@ -157,13 +157,18 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
     lines.map(|line| line.trim_start_matches('\u{feff}').trim_start_matches("ï»¿").trim_ascii())
 }
 
+fn without_comment(line: &str) -> &str {
+    // Programs for Windows write NaN as `1.#QNAN` or `-1.#IND`, which must not pass for 1.
+    let mut marks = line.match_indices('#').map(|(index, _)| &line[..index]);
+    marks.find(|before| !before.ends_with("1.")).unwrap_or(line).trim()
+}
+
 /// Calls `visit` with each statement, and puts the line on its error.
 fn for_each_statement(
     text: &str,
     mut visit: impl FnMut(Statement<'_>) -> Result<()>,
 ) -> Result<()> {
-    let without_comment = |line| (line, str::split(line, '#').next().unwrap_or(line).trim());
-    let mut lines = (1..).zip(lines(text).map(without_comment));
+    let mut lines = (1..).zip(lines(text).map(|line| (line, without_comment(line))));
     while let Some((number, (whole_line, line))) = lines.next() {
         let mut statement = Cow::from(line);
         // A name may end in a backslash too, as a Windows folder's does.

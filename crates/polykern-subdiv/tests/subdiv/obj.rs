@@ -91,6 +91,8 @@ fn a_mistake_gets_its_line_and_cause() {
         ("f 1 2", "a face needs at least 3 vertices"),
         ("f 1 2 3 4", "Loop subdivision takes only triangles, and this face has 4 sides"),
         ("v 1 nan 0", "`nan` is not a finite"),
+        ("v 0 0 -1.#IND", "expected a number, found `-1.#IND`"),
+        ("vt 1.#QNAN 0 # note", "expected a number, found `1.#QNAN`"),
         ("v 1e39 0 0", "`1e39` is not a finite"),
         ("v 1,5 0 0", "expected a number, found `1,5`"),
         ("v 1 2", "a vertex takes x, y and z"),
