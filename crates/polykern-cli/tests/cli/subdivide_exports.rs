@@ -229,14 +229,15 @@ fn a_hard_edge_that_stays_sharp_has_a_normal_on_each_side() {
 }
 
 #[test]
-fn a_crease_that_has_yet_to_fade_takes_neither_side() {
+fn a_crease_that_has_yet_to_fade_is_hard() {
     let roof = "v -1 0 0\nv 0 0 1\nv 1 0 0\nv -1 1 0\nv 0 1 1\nv 1 1 0\nf 1 2 5 4\nf 2 3 6 5\n";
     let (output, _) = subdivide(&format!("{roof}t crease 2/1/0 1 4 3\n"), "--levels 1 --limit");
-    let corners = faces(&output).concat();
-    let is_mid_ridge = |corner: &&Corner| corner[0].as_ref().unwrap()[..2] == [0.0, 0.5];
-    assert_eq!(corners.iter().filter(is_mid_ridge).count(), 4);
-    for [_, _, normal] in corners.iter().filter(is_mid_ridge) {
-        assert_close(normal, &[0.0, 0.0, 1.0]);
+    let (faces, half) = (faces(&output), 0.5f64.sqrt());
+    assert_eq!(faces.len(), 8);
+    for (slope, x) in faces.chunks(4).zip([-half, half]) {
+        let is_mid_ridge = |corner: &&Corner| corner[0].as_ref().unwrap()[..2] == [0.0, 0.5];
+        let [_, _, normal] = slope.iter().flatten().find(is_mid_ridge).unwrap();
+        assert_close(normal, &[x, 0.0, half]);
     }
 }
 

@@ -15,7 +15,7 @@ use crate::{FaceVarying, LinearInterpolation, Mesh, Scheme};
 /// still sharp at that level, or ends at a corner that is. In the bilinear scheme all edges are hard.
 /// Fans of faces that share only a vertex get a value each, too.
 pub fn hard_edges(mesh: &Mesh, level: usize) -> Option<FaceVarying> {
-    let lasts = |&sharpness: &f32| sharpness >= INFINITE || sharpness > level as f32;
+    let lasts = |&sharpness: &f32| outlasts(sharpness, level);
     let is_sharp = |edge: &Edge| {
         mesh.scheme == Scheme::Bilinear
             || edge.is_non_manifold
@@ -47,6 +47,23 @@ pub fn hard_edges(mesh: &Mesh, level: usize) -> Option<FaceVarying> {
         corners.any(|(&vertex, &value)| *values[vertex as usize].get_or_insert(value) != value);
     let linear = LinearInterpolation::All;
     (is_split || is_hard.contains(&true)).then_some(FaceVarying { value_count, indices, linear })
+}
+
+/// The mesh with infinite creases and corners in place of those that are still sharp at a level,
+/// as that level's limit takes them. Its [`Surface`](crate::Surface) has each side's normals.
+pub fn hardened(mesh: &Mesh, level: usize) -> Mesh {
+    let mut mesh = mesh.clone();
+    let creases = mesh.edges.iter_mut().map(|edge| &mut edge.sharpness);
+    for sharpness in creases.chain(mesh.corners.values_mut()) {
+        if outlasts(*sharpness, level) {
+            *sharpness = INFINITE;
+        }
+    }
+    mesh
+}
+
+fn outlasts(sharpness: f32, level: usize) -> bool {
+    sharpness >= INFINITE || sharpness > level as f32
 }
 
 /// Whether each edge joins two faces on the same vertices, as on a leaf with a front and a back.

@@ -23,7 +23,7 @@ mod write;
 
 pub use self::attributes::{Attributes, Corners, Texture};
 pub use self::centred::{Centred, VertexWriter};
-pub use self::hard_edges::hard_edges;
+pub use self::hard_edges::{hard_edges, hardened};
 pub use self::polypaint::write_polypaint;
 pub use self::read::{read, read_f64};
 pub use self::write::{

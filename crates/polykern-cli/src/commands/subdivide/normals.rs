@@ -5,7 +5,7 @@ use std::ops::Add;
 
 use anyhow::Result;
 use polykern::Buffer;
-use polykern_subdiv::{Channel, Field, Mesh, Quantity, Subdivider, Topology};
+use polykern_subdiv::{Channel, Field, Mesh, Quantity, Subdivider, Topology, obj};
 
 type Normal = [f32; 3];
 
@@ -72,8 +72,8 @@ pub(super) fn split(
         return Ok(normals);
     }
 
+    let mut mesh = obj::hardened(mesh, level);
     // A hole gets no patches, so one hard edge in a large scan costs little.
-    let mut mesh = mesh.clone();
     for (face, _) in (0..).zip(is_evaluated).filter(|(_, is_evaluated)| !is_evaluated) {
         mesh.set_hole(face)?;
     }
