@@ -17,11 +17,13 @@ mod faces;
 mod hard_edges;
 mod polypaint;
 mod read;
+mod sets;
 mod tags;
 mod write;
 
 pub use self::attributes::{Attributes, Corners, Texture};
-pub use self::centred::Centred;
+pub use self::centred::{Centred, VertexWriter};
+pub use self::hard_edges::{hard_edges, hardened};
 pub use self::polypaint::write_polypaint;
 pub use self::read::{read, read_f64};
 pub use self::write::{
@@ -40,7 +42,7 @@ pub struct Model<T = f32> {
     pub mesh: Mesh,
     /// Where each vertex is.
     pub positions: Vec<[T; 3]>,
-    /// The colour of each vertex, if every one has a colour.
+    /// The colour of each vertex, if any has a colour. The others are white.
     pub colours: Option<Vec<[f32; 3]>>,
     /// ZBrush's mask, red, green and blue for each vertex, from 0 to 1, if every one has them.
     pub polypaint: Option<Vec<[f32; 4]>>,

@@ -1,6 +1,7 @@
 //! `polykern subdivide`
 
-mod hard_edges;
+mod libraries;
+mod normals;
 mod refined;
 
 use std::fs::File;
@@ -56,7 +57,7 @@ impl Options {
         let vertices = model.mesh.refined_vertex_count(self.levels)?;
         let device = self.device.open()?;
         let (needed, limit) =
-            (refined::largest_buffer(model, vertices), device.info().max_allocation);
+            (refined::largest_buffer(model, vertices, self.limit), device.info().max_allocation);
         ensure!(
             needed <= limit,
             "level {} needs {} for its {vertices} vertices, and the largest buffer on {device} is {}",
@@ -82,10 +83,9 @@ impl Options {
         let [size, limit] = [file.metadata()?.len(), obj::MAX_BYTES as u64];
         ensure!(size <= limit, "the file is over the limit of {}", output::bytes(limit));
         let mut model = obj::read_f64(file, scheme)?;
-        let texture = model.texture.as_ref().map(|texture| &texture.corners);
-        for data in [texture, model.attributes.hard_edges()].into_iter().flatten() {
-            model.mesh.add_face_varying(data.clone())?;
-        }
+        model
+            .attributes
+            .rename_libraries(|name| libraries::path_from(&self.output, &self.input, name));
         Ok(Centred::new(model)?)
     }
 }
