@@ -65,7 +65,7 @@ impl Bridge {
         if let Some(at) = (1..times.len()).find(|&at| times[at] <= times[at - 1]) {
             let (time, earlier) = (times[at], times[at - 1]);
             return invalid(format!(
-                "times must increase, but time {at} is {time}, after {earlier}"
+                "times must increase, but time {at} is {time:?}, after {earlier:?}"
             ));
         }
         Ok(Self { times: times.into(), mixing: [1.0].into(), is_increments: false })
@@ -78,6 +78,9 @@ impl Bridge {
     /// Those of [`new`](Self::new).
     pub fn even(steps: usize, end: f64) -> Result<Self> {
         check_size(steps, 1)?;
+        if !(0.0..=f32::MAX.into()).contains(&end) {
+            return invalid(format!("the last time is {end:?}, not from 0 to 3.4e38"));
+        }
         Self::new(&Vec::from_iter((1..=steps).map(|step| step as f64 / steps as f64 * end)))
     }
 

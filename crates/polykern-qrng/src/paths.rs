@@ -30,6 +30,8 @@ pub(crate) struct Walk {
 impl Walk {
     /// A little under the most that CUDA lets a kernel declare.
     const LOCAL_BYTES: usize = 46 << 10;
+    /// No less than a `Split` of `paths.pk` takes, in `f64`.
+    const SPLIT_BYTES: usize = 96;
 
     pub(crate) fn new<T: Real>(
         tiling: &Tiling,
@@ -87,7 +89,7 @@ impl Walk {
         let staged = if self.is_staged { (self.block + 1) * self.factors + 1 } else { 0 };
         let per_path = (self.depth * self.factors + staged) * size_of::<T>();
         let splits = (self.block + self.depth + 1) * self.factors;
-        self.group_size * self.lanes * per_path + splits * 96
+        self.group_size * self.lanes * per_path + splits * Self::SPLIT_BYTES
     }
 }
 

@@ -54,11 +54,15 @@ impl Recorded {
     /// `Invalid` if the two sequences differ in their dimensions, or only one has Owen's scramble,
     /// and those of [`Graph::update_args`]. The graph is then unchanged.
     pub fn set_sequence(&self, graph: &Graph, sequence: &Sequence) -> Result<()> {
-        let [recorded, given] = [self.generator.sequence(), sequence].map(|sequence| {
-            let owen = if sequence.is_owen() { "with" } else { "without" };
-            format!("{} dimensions {owen} Owen's scramble", sequence.dimensions())
-        });
+        let [recorded, given] =
+            [self.generator.sequence(), sequence].map(|it| (it.dimensions(), it.is_owen()));
         if recorded != given {
+            let [recorded, given] = [recorded, given].map(|(dimensions, is_owen)| {
+                format!(
+                    "{dimensions} dimensions {} Owen's scramble",
+                    if is_owen { "with" } else { "without" }
+                )
+            });
             return invalid(format!("the draw was recorded for {recorded}, not {given}"));
         }
         let generator = self.generator.with_sequence(sequence);

@@ -46,10 +46,10 @@ fn what_is_no_brownian_motion_is_refused() -> Result<()> {
     for (result, expected) in [
         (Bridge::new(&[]), "a bridge has 1 to 21201 steps, not 0"),
         (Bridge::even(usize::MAX, 1.0), "a bridge has 1 to 21201 steps"),
-        (Bridge::new(&[1.0, 2.0, 2.0]), "times must increase, but time 2 is 2, after 2"),
+        (Bridge::new(&[1.0, 2.0, 2.0]), "times must increase, but time 2 is 2.0, after 2.0"),
         (Bridge::new(&[-1.0, 2.0]), "time 0 is -1.0, not from 0 to 3.4e38"),
         (Bridge::new(&[1.0, f64::NAN]), "time 1 is NaN"),
-        (Bridge::even(2, f64::INFINITY), "time 0 is inf"),
+        (Bridge::even(2, f64::INFINITY), "the last time is inf"),
         (bridge.with_correlation(&[]), "a bridge has 1 to 256 factors, not 0"),
         (bridge.with_correlation(&identity(257)), "1 to 256 factors, not 257"),
         (bridge.with_correlation(&identity(213)), "of 213 factors has 1 to 99 steps, not 100"),
