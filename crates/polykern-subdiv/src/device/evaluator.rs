@@ -73,6 +73,13 @@ impl Evaluator {
     ) -> Result<Self> {
         let mut recorder = device.recorder();
         for (index, channel) in channels.iter().enumerate() {
+            for (name, field) in [("control", &channel.control), ("refined", &channel.refined)] {
+                let owner = field.buffer.device();
+                ensure!(
+                    owner == device,
+                    "channel {index}: the {name} field is on {owner}, not {device}"
+                );
+            }
             record(&mut recorder, channel)
                 .map_err(|error| error.context(format!("channel {index}")))?;
         }

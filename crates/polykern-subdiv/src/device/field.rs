@@ -71,7 +71,8 @@ impl Field {
     }
 
     pub(super) fn components(&self, first: usize, length: usize) -> Self {
-        let layout = Layout { offset: self.layout.offset + first as u64, ..self.layout };
+        let layout =
+            Layout { offset: self.layout.offset.saturating_add(first as u64), ..self.layout };
         Self { buffer: self.buffer.clone(), layout, length }
     }
 }

@@ -17,7 +17,7 @@ const UNWANTED: u32 = u32::MAX;
 pub enum Quantity {
     /// The data itself, such as the position.
     Value,
-    /// The cross product of `Du` and `Dv`, at length 1, or 0 where they span no plane. It needs
+    /// The cross product of `Du` and `Dv`, at length 1, or 0 where the surface has no area. It needs
     /// data of three components.
     Normal,
     /// The derivative by u. At a refined vertex, it is a tangent.

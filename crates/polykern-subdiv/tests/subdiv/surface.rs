@@ -1,7 +1,7 @@
 //! The surface at any (face, u, v).
 
 use polykern::Result;
-use polykern_subdiv::Quantity::{Du, Duu, Duv, Dv, Dvv, Value};
+use polykern_subdiv::Quantity::{Du, Duu, Duv, Dv, Dvv, Normal, Value};
 use polykern_subdiv::obj::Model;
 use polykern_subdiv::{Channel, Field, Location, Mesh, Quantity, Scheme, Subdivider, Topology};
 
@@ -38,6 +38,22 @@ fn evaluate_as<const N: usize>(
         .run(&queue)
         .unwrap();
     target.points()
+}
+
+/// Where a boundary turns round one face, its two tangents are in line.
+#[test]
+fn a_flat_face_has_its_normal_at_its_corners_too() {
+    let points = "v 0.1 0.3 2\nv 1.7 0.2 2\nv 1.9 1.3 2\nv 0.3 1.1 2\n";
+    let corners = [(0.0, 0.0), (1.0, 0.0), (0.0, 1.0), (1.0, 1.0)];
+    let locations = corners.map(|(u, v)| Location { face: 0, u, v });
+    for (face, scheme) in [("f 1 2 3 4", Scheme::CatmullClark), ("f 1 2 3", Scheme::Loop)] {
+        let model = read(&format!("{points}{face}\n"), scheme);
+        for (subdivider, isolation) in subdividers().iter().flat_map(|it| [(it, 1), (it, 10)]) {
+            for [normal] in evaluate(subdivider, &model, isolation, &locations, [Normal]) {
+                assert!(distance(normal, [0.0, 0.0, 1.0]) < 1e-3, "{scheme:?}: {normal:?}");
+            }
+        }
+    }
 }
 
 /// That includes the parts of polygons and triangles that are upside down, where OpenSubdiv's are not.
