@@ -1,5 +1,3 @@
-use polykern::discover;
-
 use crate::harness::{Folder, devices, finish};
 
 #[test]

@@ -17,6 +17,10 @@ impl Machine<'_> {
                 arrived.insert(lane);
             }
         }
+        // A safe form may take a whole group here that has ended, or left its last loop.
+        if arrived.blocks == 0 {
+            return;
+        }
         let absent = (0..self.layout.lanes()).find(|&it| self.present.has(it) && !arrived.has(it));
         self.watcher.iter_mut().for_each(|watcher| watcher.barrier(step.place, &arrived, absent));
     }

@@ -105,46 +105,6 @@ fn sub_groups_of_32_shuffle_and_vote() -> Result<()> {
 }
 
 #[test]
-fn work_items_that_jump_different_ways_meet_at_the_next_barrier() -> Result<()> {
-    // Each leaves in `sum` the square of `n`.
-    let squares = [
-        "uint k = 0; again: if (k < n) { sum += 2 * k++ + 1; goto again; }",
-        "if (n == 1) goto inside; if (n > 1) { sum = n * n - 1; inside: sum++; }",
-        "int k = (n + 1) / 2; if (n) switch (n % 2) { case 0: do { sum += n; case 1: sum += n; } while (--k); }",
-    ];
-    let device = open(HostBackend::default());
-    for (square, is_checking) in squares.into_iter().zip([false, true, false]) {
-        let text = format!(
-            "__kernel void k(__global uint* out) {{
-                __local uint sums[40];
-                uint own = get_local_id(0), total = 0, round = 0;
-            next:;
-                uint n = (own + round) % 7, sum = 0;
-                {square}
-                sums[own] = sum;
-                barrier(CLK_LOCAL_MEM_FENCE);
-                total += sums[39 - own];
-                barrier(CLK_LOCAL_MEM_FENCE);
-                if (++round < 2) goto next;
-                out[get_global_id(0)] = total;
-            }}"
-        );
-        device.set_checking(is_checking);
-        let kernel = device.compile(&Source::opencl("k.cl", text))?.kernel("k")?;
-        let (queue, grid) = (device.queue(), Grid::groups(3, 40));
-        let [safe, unchecked] = [queue.zeros::<u32>(120)?, queue.zeros(120)?];
-        queue.run(&kernel, grid, args![&safe])?;
-        // SAFETY: each work item has an element.
-        unsafe { queue.launch(&kernel, grid, args![&unchecked]) }?;
-        let total = |id: u32| (0..2).map(|round| ((39 - id % 40 + round) % 7).pow(2)).sum::<u32>();
-        for out in [safe, unchecked] {
-            assert_eq!(queue.download(&out)?, Vec::from_iter((0..120).map(total)), "{square}");
-        }
-    }
-    Ok(())
-}
-
-#[test]
 fn a_bad_setting_is_refused_by_name() {
     let settings = [
         (HostBackend::default().threads(0), "from 1 to"),

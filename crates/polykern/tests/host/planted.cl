@@ -272,3 +272,10 @@ KERNEL(right_loop_of_exchanges) {
     do old = *sum;
     while (atomic_cmpxchg(sum, old, as_int(as_float(old) + OWN)) != old);
 }
+
+KERNEL(right_ends_with_a_loop_of_barriers) {
+    for (int turn = 0; turn < 2; turn++) {
+        MEET;
+        for (int i = ID; i < y[1]; i += 256) x[y[i]]++;
+    }
+}

@@ -13,6 +13,7 @@ use crate::check::{Check, Stop, ensure, equal, refused};
 pub(super) const CASES: Cases = &[
     ("described", described),
     ("every-form", every_form),
+    ("jumps-ahead-of-a-barrier", jumps_ahead_of_a_barrier),
     ("edited-header", edited_header),
     ("assertion", assertion),
     ("refused", refusals),
@@ -47,6 +48,39 @@ fn every_form(t: &Fixture) -> Check {
     let x = t.queue.zeros::<u32>(2)?;
     add(t, &t.queue, &x, 2)?;
     equal(t.queue.download(&x)?, [1, 1])
+}
+
+/// Work items that jump different ways meet again.
+fn jumps_ahead_of_a_barrier(t: &Fixture) -> Check {
+    // Each leaves in `sum` the square of `n`.
+    let squares = [
+        "uint k = 0; again: if (k < n) { sum += 2 * k++ + 1; goto again; }",
+        "if (n == 1) goto inside; if (n > 1) { sum = n * n - 1; inside: sum++; }",
+        "int k = (n + 1) / 2; if (n) switch (n % 2) { case 0: do { sum += n; case 1: sum += n; } while (--k); }",
+    ];
+    for square in squares {
+        let text = format!(
+            "__kernel void mirror(__global uint* out) {{
+                __local uint sums[40];
+                uint own = get_local_id(0), total = 0, round = 0;
+            next:;
+                uint n = (own + round) % 7, sum = 0;
+                {square}
+                sums[own] = sum;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                total += sums[39 - own];
+                barrier(CLK_LOCAL_MEM_FENCE);
+                if (++round < 2) goto next;
+                out[get_global_id(0)] = total;
+            }}"
+        );
+        let mirror = t.device.compile(&Source::opencl("mirror.cl", text))?.kernel("mirror")?;
+        let (out, grid) = (t.queue.zeros::<u32>(120)?, Grid::groups(3, 40));
+        t.queue.run(&mirror, grid, args![&out])?;
+        let total = |id: u32| (0..2).map(|round| ((39 - id % 40 + round) % 7).pow(2)).sum::<u32>();
+        equal(t.queue.download(&out)?, Vec::from_iter((0..120).map(total)))?;
+    }
+    Ok(())
 }
 
 /// A safe form is compiled late, but of the text that its module was, cached or not.
