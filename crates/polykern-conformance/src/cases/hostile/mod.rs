@@ -1,5 +1,6 @@
 //! Random kernels with hostile indices, lengths and grids, against a model of what they do.
 
+mod barriers;
 mod model;
 mod program;
 
@@ -15,9 +16,11 @@ use crate::{Case, Fixture};
 pub(super) fn cases() -> Vec<Case> {
     let count =
         std::env::var("POLYKERN_HOSTILE_KERNELS").ok().and_then(|it| it.parse().ok()).unwrap_or(6);
-    (0..count)
-        .map(|seed| Case::new(format!("hostile/{seed}"), move |t| hostile(&t.separate()?, seed)))
-        .collect()
+    let indices =
+        |seed| Case::new(format!("hostile/{seed}"), move |t| hostile(&t.separate()?, seed));
+    let barriers =
+        |seed| Case::new(format!("hostile/barriers-{seed}"), move |t| barriers::check(t, seed));
+    (0..count).map(indices).chain((0..count / 2).map(barriers)).collect()
 }
 
 fn launches(program: &Program, seed: u64, count: usize) -> impl Iterator<Item = (Launch, Outcome)> {
