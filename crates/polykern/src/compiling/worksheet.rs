@@ -120,7 +120,8 @@ mod tests {
         let value = Input::Value { argument: 1, offset: 2, size: 2, is_signed: true };
         let (grid, bytes) =
             ([[2, 3, 4], [5, 6, 7], [10, 18, 28], [8, 9, 11]], (-13i16).to_ne_bytes());
-        let values = [ArgValue::Null, ArgValue::Bytes(&[0, 0, bytes[0], bytes[1]])];
+        let bytes = [0, 0, bytes[0], bytes[1]];
+        let values = [ArgValue::Null, ArgValue::Bytes(&bytes)];
         for (input, expected) in [
             (value, -13),
             (Input::Len(0), 100),

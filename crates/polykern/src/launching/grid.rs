@@ -12,7 +12,9 @@ pub trait Extent: sealed::Sides {}
 
 mod sealed {
     pub trait Sides {
-        const DIMENSIONS: u32;
+        fn dimensions() -> u32
+        where
+            Self: Sized;
 
         fn sides(self) -> super::Sides;
     }
@@ -23,7 +25,10 @@ macro_rules! extents {
         impl Extent for $extent {}
 
         impl sealed::Sides for $extent {
-            const DIMENSIONS: u32 = $dimensions;
+            #[inline]
+            fn dimensions() -> u32 {
+                $dimensions
+            }
 
             #[inline]
             fn sides(self) -> Sides {
@@ -117,16 +122,18 @@ impl Grid {
     pub fn offset<E: Extent>(self, offset: E) -> Self {
         let given = offset.sides();
         let offset =
-            std::array::from_fn(|axis| if (axis as u32) < E::DIMENSIONS { given[axis] } else { 0 });
+            std::array::from_fn(
+                |axis| if (axis as u32) < E::dimensions() { given[axis] } else { 0 },
+            );
         Self {
-            origin: GridOrigin { offset, dimensions: self.origin.dimensions.max(E::DIMENSIONS) },
+            origin: GridOrigin { offset, dimensions: self.origin.dimensions.max(E::dimensions()) },
             ..self
         }
     }
 
     #[inline]
     fn new<E: Extent>(count: Count, extent: E) -> Self {
-        let origin = GridOrigin { offset: [0; 3], dimensions: E::DIMENSIONS };
+        let origin = GridOrigin { offset: [0; 3], dimensions: E::dimensions() };
         Self { count, extent: extent.sides(), group_size: None, unnamed_local_memory: 0, origin }
     }
 
