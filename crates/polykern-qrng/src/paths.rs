@@ -55,7 +55,8 @@ impl Walk {
             factors,
             // Bridges of like size share a module.
             depth: bridge.depth().next_multiple_of(8),
-            group_size: tiling.group_size,
+            // On a CPU, all the stacks of a group have 2 MiB.
+            group_size: tiling.group_size.min(if factors > 128 { 64 } else { 128 }),
             lanes: (lane_bytes / size_of::<T>()).max(1),
             block: 64,
             is_local: false,

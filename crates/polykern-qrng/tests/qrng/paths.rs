@@ -1,7 +1,7 @@
 //! Any range of Brownian paths, and the bridges that are refused. `quantlib` has their values.
 
-use polykern::{ErrorKind, Result};
-use polykern_qrng::{Bridge, Layout, Sequence};
+use polykern::{Device, ErrorKind, Result};
+use polykern_qrng::{Bridge, Generator, Layout, Sequence};
 
 use crate::harness::{LAYOUTS, PERIOD, normals, rigs};
 
@@ -34,6 +34,22 @@ fn any_range_of_paths_is_written_whole() -> Result<()> {
                 assert!(is_near, "{}, {layout:?}, path {path} from {first}: {value}", rig.device);
             }
         }
+    }
+    Ok(())
+}
+
+/// The host device has the largest groups of any CPU.
+#[test]
+fn the_most_factors_fit_a_group_on_the_host() -> Result<()> {
+    let (queue, factors) = (Device::open("host")?.queue(), Bridge::MAX_FACTORS);
+    let identity =
+        Vec::from_iter((0..factors * factors).map(|at| f64::from(at % (factors + 1) == 0)));
+    let (bridge, sequence) =
+        (Bridge::even(1, 1.0)?.with_correlation(&identity)?, Sequence::sobol(factors)?);
+    let path = queue.zeros::<f64>(factors)?;
+    Generator::new(queue.device(), &sequence).paths(&queue, &bridge, 77..78, &path)?;
+    for (value, exact) in queue.download(&path)?.into_iter().zip(normals(&sequence, 77)) {
+        assert!((value - exact).abs() < 1e-13, "{value} is not {exact}");
     }
     Ok(())
 }
