@@ -65,6 +65,11 @@ impl Emitter<'_> {
 
     fn cast(&mut self, ty: Type, operand: ExprId) -> u8 {
         let name = self.type_name(ty);
+        if ty.lanes() > 1 {
+            // Or `(int2)(a + b).x` would be a lane of a vector literal.
+            self.call(&format!("({name})"), &[operand]);
+            return PREFIX;
+        }
         self.out.extend(["(", &name]);
         self.prefix(")", operand)
     }

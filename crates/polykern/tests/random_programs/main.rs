@@ -87,7 +87,11 @@ fn trace(
     stride: usize,
 ) -> Result<Vec<u64>, Box<dyn Error>> {
     let (queue, mut rng) = (device.queue(), Rng::with_seed(seed));
-    let source = Source::opencl("random.cl", text).option("-w").route(route);
+    let mut source = Source::opencl("random.cl", text).option("-w").route(route);
+    if route == Route::Automatic {
+        // With its optimiser on, PoCL 3.1 disagrees with itself about seed 167.
+        source = source.option("-cl-opt-disable");
+    }
     let kernel = device.compile(&source)?.kernel("random")?;
     let inputs = Vec::from_iter((0..ITEMS * INPUTS).map(|_| types::telling_bits(&mut rng)));
     let (inputs, trace) = (queue.upload(&inputs)?, queue.zeros::<u64>(ITEMS * stride)?);

@@ -107,6 +107,10 @@ pub(super) fn probes() -> Vec<Probe> {
                 int([z[1], z[3], x[1], x[3]][s.lane].int() + 1)
             },
         ),
+        Probe::new("swizzles", Form::of(INT, 4), "x ^ (y.xy | z.xy).y", |s| {
+            let [x, y, z] = s.vectors;
+            int(x[s.lane].int() ^ (y[1].int() | z[1].int()))
+        }),
         Probe::new("choice-by-vector", Form::of(LONG, 3), "x < y ? z : 7", |s| {
             let [x, y, z] = s.ints();
             int(if x < y { z } else { 7 })
