@@ -27,8 +27,8 @@ pub(crate) fn check(workspace: &Workspace) -> Result<()> {
         let mut compiled = 0;
         for unit in written.lines().filter(|path| path.ends_with(".hip")) {
             let text = sh.read_file(unit)?;
-            // A unit made from a .cu file has no prelude, and may use what only CUDA has.
-            if text.contains("\"<prelude>\"") {
+            // A unit made from a .cu file has nothing of polykern's, and may use what only CUDA has.
+            if text.contains("namespace pk") {
                 compile(workspace, Path::new(unit), &text)?;
                 compiled += 1;
             }
