@@ -26,7 +26,7 @@ __kernel void scale(__global float2 *restrict new_, uint n) {
 #line 5
     _Pragma("unroll 2") for (uint i = 0U; i < n; ++i) {
 #line 5
-        new_[i].yx = new_[i].yx * (float2)0.25f;
+        new_[i].yx = new_[i].yx * (float2)(0.25f);
     }
 }
 "#;
