@@ -74,8 +74,9 @@ pub(crate) fn check_oclgrind(workspace: &Workspace) -> Result<()> {
     // It tells only on stderr, so first see that it does: of one element too far, and of a race.
     let (cli, wrong) = (&driver.cli, scratch.join("wrong.pk"));
     sh.write_file(&wrong, "KERNEL void wrong(GLOBAL int* x) { *x = x[3] + get_global_id(0); }")?;
-    let log =
-        driver.alone(cmd!(sh, "{cli} run {wrong} wrong --exact 2 x=zeros:3")).read_stderr()?;
+    let log = driver
+        .alone(cmd!(sh, "{cli} run {wrong} wrong --exact 2 x=zeros:3 --unchecked"))
+        .read_stderr()?;
     let is_heard = log.contains("Invalid read") && log.contains("data race");
     ensure!(
         is_heard && expect_no_finding(&log).is_err(),
@@ -83,8 +84,10 @@ pub(crate) fn check_oclgrind(workspace: &Workspace) -> Result<()> {
     );
 
     // Its own program preloads it, whatever drivers the loader lists.
-    let preloaded =
-        cmd!(sh, "{oclgrind} {cli} run {wrong} wrong --device opencl --exact 2 x=zeros:3");
+    let preloaded = cmd!(
+        sh,
+        "{oclgrind} {cli} run {wrong} wrong --device opencl --exact 2 x=zeros:3 --unchecked"
+    );
     ensure!(preloaded.read_stderr()?.contains("Invalid read"), "`oclgrind` was passed by");
 
     expect_no_finding(&driver.pass_suite()?)?;
@@ -163,7 +166,7 @@ impl<'a> Driver<'a> {
     /// Runs the conformance suite and keeps its report. Gives what was written on stderr.
     fn pass_suite(&self) -> Result<String> {
         let (Workspace { sh, scratch, .. }, cli) = (self.workspace, &self.cli);
-        let suite = cmd!(sh, "{cli} conformance --json");
+        let suite = cmd!(sh, "{cli} conformance --device opencl --json");
         eprintln!("$ {suite}");
         let output = self.alone(suite).ignore_status().output()?;
         let log = String::from_utf8_lossy(&output.stderr).into_owned();

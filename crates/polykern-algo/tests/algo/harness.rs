@@ -40,6 +40,10 @@ pub(crate) fn thoroughly(check: impl Fn(&Target) -> Result<()>) {
             let strategies = match device.info().kind {
                 DeviceKind::Gpu => return vec![Algorithms::new(device)],
                 _ if is_simulated(device) => &[Serial, MultiPass][..],
+                // With sub-groups of one, the counters of NVIDIA's sort outgrow the host's local memory.
+                _ if device.id() == "host:0" && device.info().subgroup_size.is_none() => {
+                    &[Serial, MultiPass]
+                }
                 _ => &[Serial, MultiPass, SinglePass],
             };
             strategies.iter().map(|&it| Algorithms::with_strategy(device, it)).collect()
