@@ -59,8 +59,8 @@ impl Bridge {
     /// 0 or later and are finite as `f32`.
     pub fn new(times: &[f64]) -> Result<Self> {
         check_size(times.len(), 1)?;
-        if let Some(at) = times.iter().position(|time| !(0.0..=f32::MAX.into()).contains(time)) {
-            return invalid(format!("time {at} is {:?}, not from 0 to 3.4e38", times[at]));
+        for (at, &time) in times.iter().enumerate() {
+            check_time(format_args!("time {at}"), time)?;
         }
         if let Some(at) = (1..times.len()).find(|&at| times[at] <= times[at - 1]) {
             let (time, earlier) = (times[at], times[at - 1]);
@@ -78,9 +78,7 @@ impl Bridge {
     /// Those of [`new`](Self::new).
     pub fn even(steps: usize, end: f64) -> Result<Self> {
         check_size(steps, 1)?;
-        if !(0.0..=f32::MAX.into()).contains(&end) {
-            return invalid(format!("the last time is {end:?}, not from 0 to 3.4e38"));
-        }
+        check_time("the last time", end)?;
         Self::new(&Vec::from_iter((1..=steps).map(|step| step as f64 / steps as f64 * end)))
     }
 
@@ -181,6 +179,13 @@ impl Bridge {
         }
         splits
     }
+}
+
+fn check_time(name: impl std::fmt::Display, time: f64) -> Result<()> {
+    if !(0.0..=f32::MAX.into()).contains(&time) {
+        return invalid(format!("{name} is {time:?}, not from 0 to 3.4e38"));
+    }
+    Ok(())
 }
 
 fn check_size(steps: usize, factors: usize) -> Result<()> {
